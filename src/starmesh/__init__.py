@@ -1,0 +1,1 @@
+"""Kron reduction, sparsifiers, spanners and exact aggregation on distributed graphs."""

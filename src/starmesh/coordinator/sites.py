@@ -1,0 +1,105 @@
+"""The coordinator's side of the network. It is a protocol's only way to reach an edge."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+import numpy as np
+
+from starmesh.coordinator import wire
+from starmesh.coordinator.ledger import Ledger, Traffic
+from starmesh.coordinator.site import Site, task_code
+from starmesh.graphs.graph import Graph
+from starmesh.support.errors import InputError, MessageError
+
+Arguments = ParamSpec("Arguments")
+Reply = TypeVar("Reply")
+
+
+class Engine(Protocol):
+    """Carries bytes to sites and back."""
+
+    def exchange(self, requests: Mapping[int, bytes]) -> dict[int, bytes]:
+        """Deliver one request to each site named, and return their replies."""
+
+
+class LocalEngine:
+    """All sites in this process, served one after another."""
+
+    def __init__(self, sites: Sequence[Site]) -> None:
+        self._sites = sites
+
+    def exchange(self, requests: Mapping[int, bytes]) -> dict[int, bytes]:
+        return {index: self._sites[index].serve(request) for index, request in requests.items()}
+
+
+class Sites:
+    """`count` sites that hold edges on the common vertices 0..n-1."""
+
+    def __init__(self, engine: Engine, count: int, n: int, seed: int = 0) -> None:
+        self._engine = engine
+        self._phase = "protocol"
+        self.count = count
+        self.n = n
+        self.seed = seed
+        self.ledger = Ledger()
+
+    @staticmethod
+    def local(graphs: Sequence[Graph], seed: int = 0) -> "Sites":
+        """One site a graph, in this process."""
+        if len({graph.n for graph in graphs}) != 1:
+            raise InputError("there must be at least one site, and all need the same vertices")
+        engine = LocalEngine([Site(index, graph, seed) for index, graph in enumerate(graphs)])
+        return Sites(engine, len(graphs), graphs[0].n, seed)
+
+    def ask(
+        self,
+        task: Callable[Concatenate[Site, Arguments], Reply],
+        *arguments: Arguments.args,
+        **keywords: Arguments.kwargs,
+    ) -> list[Reply]:
+        """One round: every site runs `task(site, *arguments)`. Replies come in site order."""
+        if keywords:
+            raise TypeError("tasks take their arguments by position")
+        return list(self.ask_each(task, dict.fromkeys(range(self.count), arguments)).values())
+
+    def ask_each(
+        self, task: Callable[..., Reply], arguments: Mapping[int, tuple[Any, ...]]
+    ) -> dict[int, Reply]:
+        """One round in which only the sites named take part, each with its own arguments."""
+        if not arguments:
+            return {}
+        distinct = {id(values): values for values in arguments.values()}
+        encoded = {key: wire.encode((task_code(task), *values)) for key, values in distinct.items()}
+        requests = {index: encoded[id(arguments[index])] for index in sorted(arguments)}
+        replies = self._engine.exchange(requests)
+        size = sum(map(len, [*requests.values(), *replies.values()]))
+        answers = {index: _only_value(replies.pop(index)) for index in requests}
+        edges = wire.count_edges([*arguments.values(), *answers.values()])
+        self.ledger.record(self._phase, Traffic(edges, size, 2 * len(requests), rounds=1))
+        return answers
+
+    @contextmanager
+    def phase(self, name: str) -> Iterator[None]:
+        """Put the block's traffic on its own ledger line."""
+        outer, self._phase = self._phase, name
+        try:
+            yield
+        finally:
+            self._phase = outer
+
+    def take_ledger(self) -> Ledger:
+        """The traffic so far. Counting starts again, and sites keep what they have computed."""
+        ledger, self.ledger = self.ledger, Ledger()
+        return ledger
+
+    def rng(self) -> np.random.Generator:
+        """The coordinator's own stream, independent of every site's."""
+        return np.random.default_rng([self.seed, self.count])
+
+
+def _only_value(reply: bytes) -> Any:
+    values = wire.decode(reply)
+    if len(values) != 1:
+        raise MessageError(f"a reply holds one value, not {len(values)}")
+    return values[0]

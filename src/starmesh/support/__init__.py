@@ -1,0 +1,1 @@
+"""What every layer needs: errors, compiled kernels, threads, memory limits and safe output."""
