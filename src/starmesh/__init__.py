@@ -1,1 +1,32 @@
 """Kron reduction, sparsifiers, spanners and exact aggregation on distributed graphs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+# Names load on first use, so that the command line starts without NumPy, SciPy or numba.
+_EXPORTS = {
+    "api.files": ["read_graph", "write_graph"],
+    "support.errors": ["InputError", "StarmeshError", "TooLargeError"],
+}
+_MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
+__all__ = sorted(_MODULE_OF)
+
+if TYPE_CHECKING:
+    from starmesh.api.files import read_graph as read_graph
+    from starmesh.api.files import write_graph as write_graph
+    from starmesh.support.errors import InputError as InputError
+    from starmesh.support.errors import StarmeshError as StarmeshError
+    from starmesh.support.errors import TooLargeError as TooLargeError
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+    return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

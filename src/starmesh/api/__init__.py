@@ -1,0 +1,1 @@
+"""The functions that `starmesh` exports. They take users' graphs and keep their labels."""

@@ -1,0 +1,39 @@
+"""What a user may say about sites. This module is light enough for --help."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, get_args
+
+from starmesh.graphs.files.options import require_choice
+from starmesh.support.errors import InputError
+
+EngineName = Literal["local", "mpi"]
+MAX_SITES = 4096
+
+
+@dataclass(frozen=True)
+class SiteOptions:
+    """Each field is the command-line option of the same name."""
+
+    sites: int | None = None
+    site_column: str | None = None
+    seed: int = 0
+    engine: EngineName = "local"
+
+    def __post_init__(self) -> None:
+        require_choice("engine", self.engine, get_args(EngineName))
+        require_seed(self.seed)
+        if self.sites is not None and self.site_column is not None:
+            raise InputError("a graph is split by --sites or by --site-column, not by both")
+        if self.sites is not None and not (
+            isinstance(self.sites, Integral) and 1 <= self.sites <= MAX_SITES
+        ):
+            raise InputError(f"the number of sites must be 1 to {MAX_SITES}, not {self.sites!r}")
+
+
+def require_seed(seed: int) -> None:
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"the seed must be a whole number from 0 up, not {seed!r}")
+
+
+ONE_SITE_EACH = SiteOptions()

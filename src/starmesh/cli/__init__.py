@@ -1,0 +1,51 @@
+"""The `starmesh` command: one small module a subcommand.
+
+A command's module imports its heavy dependencies inside the function, so that --help is quick.
+"""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+import starmesh
+from starmesh.cli.command import as_command
+
+COMMANDS = ("info", "reduce", "sparsify", "resistance", "spanner", "aggregate", "init")
+
+
+def build_app() -> typer.Typer:
+    """Command NAME is the function NAME in the module starmesh.cli.NAME."""
+    app = typer.Typer(
+        help=starmesh.__doc__,
+        epilog="Each command's --help has an example.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_common)
+    for name in COMMANDS:
+        if find_spec(f"{__name__}.{name}"):
+            app.command(name)(as_command(getattr(import_module(f"{__name__}.{name}"), name)))
+    return app
+
+
+def main() -> None:
+    build_app()(prog_name="starmesh")
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"starmesh {starmesh.__version__}")
+        raise typer.Exit
+
+
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass

@@ -1,0 +1,53 @@
+"""What every command gets: groups of options, progress, and errors as one line."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any
+
+import typer
+
+from starmesh.cli.options import GROUPS
+from starmesh.support.errors import StarmeshError
+
+
+def as_command(function: Callable[..., None]) -> Callable[..., None]:
+    """Make a function fit for Typer. A docstring's "Example:" paragraph keeps its line breaks."""
+    parameters = inspect.signature(function, eval_str=True).parameters.values()
+    groups = {p.name: p.annotation for p in parameters if _is_group(p)}
+
+    @functools.wraps(function)
+    def command(**arguments: Any) -> None:
+        from starmesh.cli.feedback import feedback
+
+        try:
+            for name, group in groups.items():
+                arguments[name] = group(**{field: arguments.pop(field) for field in GROUPS[group]})
+            with feedback():
+                function(**arguments)
+        except (StarmeshError, MemoryError) as error:
+            cause = " ".join(str(error).split()) or "out of memory"
+            typer.echo(f"error: {cause}", err=True)
+            raise typer.Exit(1) from None
+
+    flat = [part for p in sorted(parameters, key=_is_group) for part in _flattened(p)]
+    command.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    command.__doc__ = (inspect.getdoc(function) or "").replace("\nExample", "\n\b\nExample")
+    return command
+
+
+def _is_group(parameter: inspect.Parameter) -> bool:
+    return any(parameter.annotation is group for group in GROUPS)
+
+
+def _flattened(parameter: inspect.Parameter) -> Iterator[inspect.Parameter]:
+    if not _is_group(parameter):
+        yield parameter.replace(kind=parameter.KEYWORD_ONLY)
+        return
+    for field in dataclasses.fields(parameter.annotation):
+        option = Annotated[field.type, GROUPS[parameter.annotation][field.name]]  # type: ignore[name-defined]
+        yield inspect.Parameter(
+            field.name, parameter.KEYWORD_ONLY, default=field.default, annotation=option
+        )

@@ -1,0 +1,21 @@
+"""starmesh info"""
+
+from starmesh.cli.options import GraphFile, Json
+from starmesh.cli.output import print_facts
+from starmesh.graphs.files.options import ReadOptions
+
+
+def info(graph: GraphFile, reading: ReadOptions, as_json: Json = False) -> None:
+    """Show how a graph file is understood.
+
+    Example:
+      starmesh info branch.csv --columns "From Bus,To Bus,X" --weights resistance
+    """
+    from starmesh.api.sources import load
+
+    labelled = load(graph, None, reading)
+    facts: dict[str, object] = {**labelled.counts, "max_degree": labelled.graph.degrees().max()}
+    if labelled.graph.m:
+        weights = labelled.graph.weights
+        facts |= {f"min_{labelled.unit}": weights.min(), f"max_{labelled.unit}": weights.max()}
+    print_facts(facts | {"notes": list(labelled.notes)}, as_json)

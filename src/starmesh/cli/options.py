@@ -1,0 +1,53 @@
+"""Arguments and options that several commands share.
+
+A parameter of type ReadOptions or SiteOptions stands for the whole group of options in GROUPS.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from starmesh.api.site_options import SiteOptions
+from starmesh.graphs.files.options import ReadOptions
+
+GraphFile = Annotated[Path, Argument(metavar="GRAPH", help="A graph file.")]
+GraphFiles = Annotated[
+    list[Path], Argument(metavar="GRAPH...", help="One graph file, or one file a site.")
+]
+Output = Annotated[
+    Path,
+    Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="The result: .csv, .tsv, .parquet, .mtx, .graphml or .npz.",
+    ),
+]
+Plot = Annotated[
+    Path | None, Option(metavar="IMAGE", help="Also draw the result: .png, .svg or .pdf.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
+Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
+
+GROUPS: dict[type, dict[str, Any]] = {
+    ReadOptions: {
+        "columns": Option(
+            metavar="SOURCE,TARGET[,WEIGHT]", help="Columns to read, by name or position from 1."
+        ),
+        "weights": Option(help="What a weight in the file means."),
+        "repeats": Option(
+            help="For edges listed in both directions: each row is an edge (parallel), "
+            "or the two are one edge (mean)."
+        ),
+        "variable": Option(metavar="NAME", help="The matrix to read from a MATLAB file."),
+        "decimal": Option(help="The decimal mark of numbers in tables."),
+        "encoding": Option(metavar="NAME", help="The encoding of text files."),
+    },
+    SiteOptions: {
+        "sites": Option(metavar="N", help="Split a single graph into N sites with METIS."),
+        "site_column": Option(metavar="NAME", help="Split a single table into sites by a column."),
+        "seed": Option(metavar="N", help="The same seed gives the same result."),
+        "engine": Option(help="Run the sites in this process, or as one MPI rank each."),
+    },
+}

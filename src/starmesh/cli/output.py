@@ -1,0 +1,42 @@
+"""A command's facts on standard output, for people or as JSON."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import typer
+
+from starmesh.coordinator.ledger import Ledger
+
+
+def traffic_facts(ledger: Ledger) -> dict[str, Any]:
+    """edges_sent, bytes_sent, messages and rounds in total, and the same by phase."""
+    phases = {name: asdict(traffic) for name, traffic in ledger.phases.items()}
+    return {**asdict(ledger.total), "phases": phases}
+
+
+def print_facts(facts: Mapping[str, Any], as_json: bool) -> None:
+    """One JSON object, or one fact a line. Nested facts appear only in the JSON."""
+    from starmesh.cli.feedback import end_progress
+
+    end_progress()
+    plain = _plain(facts)
+    if as_json:
+        typer.echo(json.dumps(plain))
+        return
+    flat = {name: value for name, value in facts.items() if not isinstance(value, Mapping | list)}
+    width = max(map(len, flat))
+    for name, value in flat.items():
+        typer.echo(f"{name.replace('_', ' '):{width}}  {value}")
+
+
+def _plain(value: Any) -> Any:
+    """NumPy scalars as Python's, and null for infinity, which JSON lacks."""
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    value = value.item() if hasattr(value, "item") else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,65 @@
+"""Edge lists: CSV, other delimited text, and Parquet."""
+
+import re
+
+import numpy as np
+
+from starmesh.graphs.files import columns
+from starmesh.graphs.files.layout import Row
+from starmesh.graphs.files.numbering import number_labels
+from starmesh.graphs.files.options import Meaning, ReadOptions
+from starmesh.graphs.files.table import Table, plain_name
+from starmesh.graphs.graph import Edges
+from starmesh.graphs.labelled import Labels
+from starmesh.graphs.listing import Listing
+from starmesh.graphs.wording import quoted
+from starmesh.support.errors import InputError
+
+
+def is_edge_header(row: Row, options: ReadOptions) -> bool:
+    asked = {plain_name(name) for name in columns.chosen_columns(options) if not name.isdecimal()}
+    return columns.named_ends(row) is not None or len(asked & set(map(plain_name, row))) >= 2
+
+
+def without_dictionaries(text: str) -> str:
+    """NetworkX writes an edge as "a b {'weight': 2.0}", or as "a b {}" if it has no data."""
+    if "}" not in text:
+        return text
+    return re.sub(r" \{(?:'weight':( [^,}]*))?\}$", r"\1", text, flags=re.MULTILINE)
+
+
+def list_table(table: Table, site_column: str | None = None) -> Listing:
+    if len(table) == 0:
+        raise InputError(f"{table.origin} has a header but no edges")
+    site = None if site_column is None else table.column(site_column)
+    source, target, weight = _choose_columns(table, site)
+    labels, numbers = number_labels(table.cells(source), table.cells(target))
+    weights = None if weight is None else table.floats(weight)
+    edges = Edges.of(numbers[: len(table)], numbers[len(table) :], weights)
+    meaning: Meaning | None = "none" if weight is None else columns.meaning_in(table.names[weight])
+    used = [table.names[index] for index in (source, target, weight) if index is not None]
+    notes = (f"columns {quoted(used)}",) if len(used) < len(table.filled()) else ()
+    sites = None if site is None else number_labels(table.cells(site))[1].astype(np.int64)
+    return Listing(
+        table.origin, Labels(labels), edges, table.locate, meaning, notes=notes, sites=sites
+    )
+
+
+def _choose_columns(table: Table, site: int | None) -> tuple[int, int, int | None]:
+    options = table.options
+    chosen = [table.column(name) for name in columns.chosen_columns(options)]
+    if len(set(chosen)) < len(chosen):
+        raise InputError(f"--columns names one column twice in {options.columns!r}")
+    free = [index for index in table.filled() if index != site]
+    source, target = chosen[:2] or columns.find_ends(
+        table, free, "say --columns SOURCE,TARGET[,WEIGHT]"
+    )
+    if options.weights == "none" or (len(chosen) == 2 and options.weights is None):
+        return source, target, None
+    if len(chosen) == 3:
+        return source, target, chosen[2]
+    return (
+        source,
+        target,
+        columns.find_weight(table, [i for i in free if i not in (source, target)]),
+    )

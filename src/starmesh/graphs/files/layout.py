@@ -1,0 +1,180 @@
+"""Finding the table in a text file: its separator, its width and the row where it starts."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+BLANKS = " "  # as a separator, this stands for any run of spaces and tabs
+SEPARATORS = "\t;|,"
+SAMPLE_ROWS = 200
+LONGEST_PREAMBLE = 30
+
+_NUMBER = re.compile(r"[+\-−]?([.,]?\d[\d.,'’\s]*(e[+\-−]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
+_BLANKS_AND_DECIMAL_COMMA = re.compile(r"\s*[^\s,]+\s+[^\s,]+\s+\d+(,\d+)?\s*")
+
+Row = list[str]
+IsHeader = Callable[[Row], bool]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The data starts at character `offset`, on line `line`, counted from 1."""
+
+    separator: str
+    width: int
+    header: Row | None
+    offset: int
+    line: int
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    offset: int
+    text: str
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_remark(line: str) -> bool:
+    return line.lstrip(' \t"').startswith(("#", "%", "// "))
+
+
+def split(line: str, separator: str) -> Row:
+    """A line's cells, trimmed."""
+    if separator == BLANKS:
+        line = line.replace("\t", " ").strip()
+    cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def find_layout(text: str, is_header: IsHeader, separator: str | None = None) -> Layout | None:
+    """None if the text holds no rows. `is_header` recognises the names that the caller knows."""
+    lines, remarks = _sample(text)
+    if lines and (hint := re.fullmatch(r'"?sep=(.)"?\W*', lines[0].text)):
+        separator, lines = hint[1], lines[1:]
+    separator = separator or _find_separator([line.text for line in lines])
+    lines = [line for line in lines if any(split(line.text, separator))]
+    if not lines:
+        return None
+    rows = [split(line.text, separator) for line in lines]
+    start, named = _find_start(rows, is_header, separator)
+    header = rows[start] if named else None
+    if not named:
+        above = [line.text for line in remarks if line.number < lines[start].number]
+        header = _commented_header(above, rows[start], separator, is_header)
+    body = rows[start + named :]
+    width = _usual([len(row) for row in body]) if body else 0
+    width = max(width, _reach(header or []))
+    if not body:
+        return Layout(separator, width, header, len(text), lines[start].number + 1)
+    first = lines[start + named]
+    return Layout(separator, width, header, first.offset, first.number)
+
+
+def _sample(text: str) -> tuple[list[_Line], list[_Line]]:
+    """The first lines that hold something, and the comments among them."""
+    lines: list[_Line] = []
+    remarks: list[_Line] = []
+    number, counted_to = 1, 0
+    for match in re.finditer(r"[^\n]+", text):
+        number += text.count("\n", counted_to, match.start())
+        counted_to = match.start()
+        if match[0].strip(' \t,;|"'):
+            line = _Line(number, match.start(), match[0])
+            (remarks if _is_comment(line.text, lines) else lines).append(line)
+        if len(lines) == SAMPLE_ROWS:
+            break
+    return lines, remarks
+
+
+def _is_comment(line: str, earlier: Sequence[_Line]) -> bool:
+    """Below the first row, "#tag,b" is data if it has the commas of the row before it."""
+    if not is_remark(line):
+        return False
+    return not earlier or not is_tagged_row(line, earlier[-1].text.count(",") + 1, ",")
+
+
+def is_tagged_row(line: str, width: int, separator: str) -> bool:
+    """Whether a line that starts like a comment is a row whose first label starts with # or %."""
+    cells = split(line, separator)
+    tagged = re.match(r"[#%][^\s#%]", cells[0]) is not None
+    return tagged and separator != BLANKS and len(cells) == width > 1
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The one that cuts most lines into the same number of cells. Ties go to the rarer sign."""
+
+    def agreement(separator: str) -> int:
+        rows = [split(line, separator) for line in lines]
+        if separator == BLANKS and any(row[0].endswith(tuple(SEPARATORS)) for row in rows if row):
+            return 0
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        return max(widths.values(), default=0)
+
+    if lines and all(map(_BLANKS_AND_DECIMAL_COMMA.fullmatch, lines[1:] or lines)):
+        return "\t" if all(line.count("\t") == 2 for line in lines[1:] or lines) else BLANKS
+    best = max(SEPARATORS, key=agreement)
+    if best != "\t" and agreement(best) >= max(1, len(lines) / 2):
+        return best
+    best = max((best, BLANKS), key=agreement)
+    return best if agreement(best) else "\t"
+
+
+def _find_start(rows: list[Row], is_header: IsHeader, separator: str) -> tuple[int, bool]:
+    """The first row below any title, and whether it is a header."""
+    filled = _usual([sum(map(bool, row)) for row in rows])
+    for index, row in enumerate(islice(rows, LONGEST_PREAMBLE)):
+        if is_header(row):
+            if not _labels_recur(row, rows[index + 1 :]):
+                return index, True
+            break
+    start = 0
+    while start < min(LONGEST_PREAMBLE, len(rows) - 1) and _is_title(
+        rows[start], filled, separator
+    ):
+        start += 1
+    return start, _heads_numbers(rows[start], rows[start + 1 :])
+
+
+def _is_title(row: Row, filled: int, separator: str) -> bool:
+    """Prose of another shape than the rows. A row that merely lacks a cell is no title."""
+    cells = [cell for cell in row if cell]
+    if len(cells) == filled or is_number(cells[0]):
+        return False
+    if separator == BLANKS and len(cells) > filled:
+        return not is_number(cells[filled - 1]) or cells[0].endswith(":")
+    return len(cells) == 1 or cells[0].endswith(":") or (len(cells) < filled and " " in cells[0])
+
+
+def _heads_numbers(row: Row, below: list[Row]) -> bool:
+    """Whether a row of words stands over a column of numbers."""
+    if any(map(is_number, row)) or _labels_recur(row, below):
+        return False
+    columns = ([other[i] for other in below if other[i:]] for i, name in enumerate(row) if name)
+    return any(sum(map(is_number, column)) > len(column) / 2 for column in columns)
+
+
+def _labels_recur(row: Row, below: list[Row]) -> bool:
+    """Whether the first two cells are used as labels further down, as in "u,v" above "v,w"."""
+    later = {cell for other in below if other != row for cell in other[:2]}
+    return any(cell in later for cell in row[:2] if cell)
+
+
+def _commented_header(above: list[str], row: Row, separator: str, known: IsHeader) -> Row | None:
+    names = split(above[-1].lstrip("#%/ \t"), separator) if above else []
+    return names if len(names) == len(row) and known(names) else None
+
+
+def _usual(counts: list[int]) -> int:
+    """The most frequent count, and the larger of two that tie."""
+    return max(Counter(counts).items(), key=lambda item: item[::-1])[0]
+
+
+def _reach(row: Row) -> int:
+    return max((index + 1 for index, cell in enumerate(row) if cell), default=0)

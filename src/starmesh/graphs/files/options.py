@@ -1,0 +1,36 @@
+"""What a user may say about how to read a file. This module is light enough for --help."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from starmesh.support.errors import InputError
+
+Meaning = Literal["conductance", "resistance", "length", "none"]
+Repeats = Literal["auto", "parallel", "mean"]
+Decimal = Literal["auto", "point", "comma"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field is the command-line option of the same name; docs/files.md describes them."""
+
+    columns: str | None = None
+    weights: Meaning | None = None
+    repeats: Repeats = "auto"
+    variable: str | None = None
+    decimal: Decimal = "auto"
+    encoding: str = "utf-8-sig"
+
+    def __post_init__(self) -> None:
+        if self.weights is not None:
+            require_choice("weights", self.weights, get_args(Meaning))
+        require_choice("repeats", self.repeats, get_args(Repeats))
+        require_choice("decimal", self.decimal, get_args(Decimal))
+
+
+def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+DEFAULTS = ReadOptions()

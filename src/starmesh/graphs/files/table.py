@@ -1,0 +1,252 @@
+"""Tables of text, from delimited files as people save them and from Parquet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from starmesh.graphs.files.layout import BLANKS, IsHeader, Layout, find_layout, is_tagged_row
+from starmesh.graphs.files.numbers import parse_numbers
+from starmesh.graphs.files.options import DEFAULTS, ReadOptions
+from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes, read_text
+from starmesh.graphs.wording import counted, quoted
+from starmesh.support.arrays import Floats, Integers
+from starmesh.support.errors import InputError
+
+PARQUET = (".parquet", ".pq")
+SPREADSHEETS = (".xlsx", ".xls", ".ods")
+
+
+def plain_name(name: str) -> str:
+    """A column's name without case, spaces or punctuation: "From Bus" is "frombus"."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns are numbered from 0. `rows[i]` is the line of the file that holds row i."""
+
+    origin: str
+    header: list[str] | None
+    columns: list[pa.ChunkedArray]
+    rows: Integers
+    options: ReadOptions = DEFAULTS
+    separator: str = ","
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def names(self) -> list[str]:
+        """The header, with a column's position from 1 where it has no name."""
+        header = self.header or [""] * len(self.columns)
+        return [name or str(index + 1) for index, name in enumerate(header)]
+
+    def locate(self, row: int) -> str:
+        return f"{self.origin}, row {self.rows[row]}"
+
+    def filled(self) -> list[int]:
+        """The columns that hold anything, apart from the unnamed row numbers that pandas writes."""
+        used = [index for index, column in enumerate(self.columns) if not _is_empty(column)]
+        numbered = self.header and plain_name(self.header[0]) in ("", "unnamed0")
+        return [index for index in used if not (numbered and index == 0)]
+
+    def named(self, names: Iterable[str]) -> list[int]:
+        """The columns whose plain name is one of these."""
+        wanted = set(names)
+        return [i for i, name in enumerate(self.header or []) if plain_name(name) in wanted]
+
+    def column(self, name: str) -> int:
+        """The column that a user means by a name, in any letter case, or by a position from 1."""
+        exact = [index for index, known in enumerate(self.header or []) if known == name]
+        found = exact or self.named([plain_name(name) or name])
+        if len(found) == 1:
+            return found[0]
+        if not found and name.isdecimal() and 1 <= int(name) <= len(self.columns):
+            return int(name) - 1
+        fault = "several columns" if found else "no column"
+        raise InputError(
+            f"{self.origin} has {fault} {name!r}; its columns are {quoted(self.names)}"
+        )
+
+    def cells(self, column: int) -> pa.ChunkedArray:
+        """A column as text. An empty cell is refused."""
+        cells = self.text(column)
+        if len(cells) and pc.min(pc.binary_length(cells)).as_py() == 0:
+            row = pc.index(cells, "").as_py()
+            raise InputError(f"{self.locate(row)}: column {self.names[column]!r} is empty")
+        return cells
+
+    def text(self, column: int) -> pa.ChunkedArray:
+        """A column as text, with "" for an empty cell."""
+        try:
+            cells = self.columns[column].cast(pa.string())
+        except pa.ArrowException:
+            raise InputError(
+                f"{self.origin}: column {self.names[column]!r} holds neither text nor numbers"
+            ) from None
+        return cells.fill_null("") if cells.null_count else cells
+
+    def floats(self, column: int) -> Floats:
+        """A column of numbers, which may include NaN and infinity."""
+        return self._parse(column, pa.float64())
+
+    def numbers(self, column: int) -> NDArray[Any]:
+        """A column as int64 if every cell is written as a whole number that fits, or as float64."""
+        return self._parse(column, pa.int64())
+
+    def _parse(self, column: int, kind: pa.DataType) -> NDArray[Any]:
+        cells = self.columns[column]
+        if pa.types.is_floating(cells.type) and not cells.null_count:
+            return as_numpy(cells.cast(pa.float64()))
+
+        def locate(row: int) -> str:
+            return f"{self.locate(row)}, column {self.names[column]!r}"
+
+        decimal = self.options.decimal
+        return as_numpy(parse_numbers(self.text(column), kind, decimal, self.separator, locate))
+
+
+def as_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
+    """A writable copy. Arrow's own `to_numpy` would spend 0.2 s on importing pandas."""
+    chunks = [
+        np.from_dlpack(chunk) for chunk in getattr(numbers, "chunks", [numbers]) if len(chunk)
+    ]
+    return np.concatenate(chunks) if chunks else np.empty(0, numbers.type.to_pandas_dtype())
+
+
+def read_table(
+    path: PathLike,
+    options: ReadOptions = DEFAULTS,
+    known: Iterable[str] | IsHeader = (),
+    separator: str | None = None,
+) -> Table:
+    """Read a table without its titles, comments and empty rows.
+
+    The header is the first row that holds a `known` name, or a row of words above numbers.
+    """
+    suffix = format_suffix(path)
+    if suffix in PARQUET:
+        return _read_parquet(path, options)
+    if suffix in SPREADSHEETS:
+        raise InputError(f"{path} is a workbook; save the sheet as CSV")
+    return parse_table(read_text(path, options.encoding), str(path), options, known, separator)
+
+
+def parse_table(
+    text: str,
+    origin: str,
+    options: ReadOptions = DEFAULTS,
+    known: Iterable[str] | IsHeader = (),
+    separator: str | None = None,
+) -> Table:
+    """As `read_table`, for text that is already in memory."""
+    names = set() if callable(known) else set(map(plain_name, known))
+    is_header = known if callable(known) else lambda row: bool(names & set(map(plain_name, row)))
+    layout = find_layout(text, is_header, separator)
+    if layout is None:
+        raise InputError(f"{origin} has no rows")
+    body = _tidy(text[layout.offset :], layout)
+    try:
+        columns = _parse_cells(body, layout)
+    except pa.ArrowInvalid:
+        columns = _parse_cells(_even_out(body, layout, origin), layout)
+    if b'"' in body:
+        _refuse_open_quote(body, layout, origin, len(columns[0]))
+    columns = [pc.utf8_trim_whitespace(column) for column in columns]
+    used = np.zeros(len(columns[0]), bool)
+    for column in columns:
+        if not used.all():
+            used |= as_numpy(pc.binary_length(column)) > 0
+    header = layout.header and (layout.header + [""] * layout.width)[: layout.width]
+    if header and header[0] and text.find(header[0], layout.offset) >= 0:
+        repeats = [pc.equal(column, name) for column, name in zip(columns, header, strict=True)]
+        used &= ~np.all(repeats, axis=0)
+    if not used.all():
+        columns = [column.filter(used) for column in columns]
+    rows = np.flatnonzero(used) + layout.line
+    return Table(origin, header, columns, rows, options, layout.separator)
+
+
+def _tidy(body: str, layout: Layout) -> bytes:
+    """Empty the comment lines and squeeze the blanks. Every line keeps its number."""
+    if "#" in body or "%" in body or "// " in body:
+
+        def unless_data(line: re.Match[str]) -> str:
+            return line[0] if is_tagged_row(line[0][1:], layout.width, layout.separator) else "\n"
+
+        mark = r"[#%]" if layout.width > 1 else r"[#%](?![^\s#%])"
+        body = re.sub(rf"\n[ \t]*(?:{mark}|// )[^\n]*", unless_data, "\n" + body)[1:]
+    raw = body.encode()
+    if layout.separator == BLANKS:
+        raw = raw.replace(b"\t", b" ")
+        while b"  " in raw:
+            raw = raw.replace(b"  ", b" ")
+        raw = raw.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+    elif b'"' in raw:
+        separator = layout.separator.encode()
+        raw = raw.replace(separator + b' "', separator + b'"')
+    return raw if raw.endswith(b"\n") else raw + b"\n"
+
+
+def _parse_cells(body: bytes, layout: Layout) -> list[pa.ChunkedArray]:
+    names = [str(index) for index in range(layout.width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(body),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
+        pyarrow.csv.ParseOptions(
+            delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=b'"' in body
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    )
+    return list(table.columns)
+
+
+def _even_out(body: bytes, layout: Layout, origin: str) -> bytes:
+    """Pad short rows and drop empty cells from long ones, so that Arrow takes them."""
+    even = io.StringIO()
+    writer = csv.writer(even, delimiter=layout.separator, lineterminator="\n")
+    reader = csv.reader(io.StringIO(body.decode()), delimiter=layout.separator)
+    try:
+        for row in reader:
+            if len(row) > layout.width and any(map(str.strip, row[layout.width :])):
+                raise InputError(
+                    f"{origin}, row {layout.line + reader.line_num - 1}: it has "
+                    f"{counted(len(row), 'cell')}, where other rows have {layout.width}"
+                )
+            writer.writerow(row[: layout.width] + [""] * (layout.width - len(row)))
+    except csv.Error as error:
+        raise InputError(f"{origin}, row {layout.line + reader.line_num - 1}: {error}") from None
+    return even.getvalue().encode()
+
+
+def _refuse_open_quote(body: bytes, layout: Layout, origin: str, rows: int) -> None:
+    """A quote that never closes swallows the rest of the file into the last row."""
+    if body.count(b'"') % 2 and re.search(rb'(^|[\s,;|])"[^"]*$', body[body.rfind(b'"') - 1 :]):
+        raise InputError(f"{origin}, row {layout.line + rows - 1}: a quote is never closed")
+
+
+def _read_parquet(path: PathLike, options: ReadOptions) -> Table:
+    from pyarrow import parquet
+
+    try:
+        table = parquet.ParquetFile(pa.BufferReader(read_bytes(path))).read()
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{path} is not a whole Parquet file: {error}") from None
+    table = table.select([name for name in table.column_names if not name.startswith("__index_")])
+    rows = np.arange(1, table.num_rows + 1)
+    return Table(str(path), table.column_names, list(table.columns), rows, options)
+
+
+def _is_empty(column: pa.ChunkedArray) -> bool:
+    if not pa.types.is_string(column.type):
+        return bool(column.null_count == len(column))
+    return not any(pc.max(pc.binary_length(chunk)).as_py() for chunk in column.chunks)
