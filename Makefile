@@ -1,11 +1,21 @@
 PYTHON ?= python3
 CORES ?= all
+CONFIG ?= config/default.yaml
 BIN := .venv/bin
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+COMPARE := $(BIN)/python -m starmesh.studies.regression results/regression/figures tests/baselines
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run install test
+.PHONY: run paper install test lint unit regression accept small-study bench
+.NOTPARALLEL:
+
 run: install
-	$(BIN)/snakemake --cores $(CORES)
+	$(SNAKEMAKE) --configfile $(CONFIG)
+
+# Only a finished paper study replaces the committed figures.
+paper: install
+	$(SNAKEMAKE) --configfile config/paper.yaml
+	cp -R results/paper/figures/* figures/
 
 install: .venv/installed
 .venv/installed: requirements.lock pyproject.toml
@@ -14,8 +24,27 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
-test: install
+test: lint unit regression
+
+lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check --compact-diff Snakefile workflow/rules
+	$(BIN)/lint-imports
 	$(BIN)/mypy
-	$(BIN)/pytest
+
+unit: install
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+regression: small-study
+	$(COMPARE)
+
+accept: small-study
+	$(COMPARE) --accept
+
+small-study: install
+	rm -rf results/regression
+	$(SNAKEMAKE) --configfile config/regression.yaml --quiet rules progress
+
+bench: install
+	benchmarks/run.sh

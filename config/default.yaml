@@ -1,0 +1,35 @@
+# The study that `make` runs. It needs no network. docs/studies.md lists every key.
+output: results/default
+seed: 0
+
+schur:
+  datasets:
+    circles: {kind: circles, n: 2000, k: 20, sigma: 20, assignment: sectors, runs: 10}
+    gaussians: {kind: gaussians, n: 2000, k: 16, sigma: 10, runs: 10}
+    sklearn-china:
+      kind: photo
+      file: sklearn:china.jpg
+      resize: [66, 100]
+      k: 37
+      sigma: 5
+      note: >-
+        sklearn-china has Sculpture's settings but is not the authors' photo: it is china.jpg
+        (by danielbuechele, CC BY 2.0), which comes with scikit-learn.
+
+  sweeps:
+    5a: {dataset: circles, epsilon: [0.2, 0.3, 0.4, 0.5]}
+    5b: {dataset: circles, sites: [3, 5, 10, 15]}
+    5c: {dataset: circles, n: [500, 1000, 2000, 3000]}
+    appendix-gaussians: {dataset: gaussians, epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
+    appendix-rate: {dataset: circles, rate: [0.01, 0.05, 0.1, 0.15]}
+    photo: {dataset: sklearn-china, epsilon: [0.2, 0.3, 0.5, 0.7, 1.0]}
+    kernels:
+      dataset: [circles, gaussians]
+      kernel: [reciprocal, gaussian]
+      epsilon: [0.2, 0.3, 0.5, 0.7, 1.0]
+      runs: 5
+    assignments:
+      dataset: circles
+      assignment: [sectors, metis, random]
+      sites: [3, 5]
+      runs: 5

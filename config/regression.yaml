@@ -1,0 +1,11 @@
+# The small study whose tables and images `make test` compares with tests/baselines.
+output: results/regression
+seed: 0
+
+schur:
+  datasets:
+    circles: {kind: circles, n: 500, k: 20, sigma: 20, assignment: sectors, runs: 3}
+    sklearn-china: {kind: photo, file: sklearn:china.jpg, resize: [20, 30], k: 40, sigma: 5, runs: 2}
+  sweeps:
+    5c: {dataset: circles, n: [500, 1000]}
+    table: {dataset: sklearn-china, methods: local-sc, epsilon: [0.5, 0.9], show: table}

@@ -1,0 +1,1 @@
+"""Studies: typed settings, the jobs that Snakemake runs, and their tables, figures and report."""

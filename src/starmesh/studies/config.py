@@ -1,0 +1,91 @@
+"""A study's config file: reading it, and refusing it before any job starts if it is wrong."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import Field, NonNegativeInt, ValidationError
+
+from starmesh.studies.schur.config import SchurStudy
+from starmesh.studies.settings import Settings
+from starmesh.support.errors import InputError
+
+
+class Study(Settings):
+    """The top level. A family of experiments runs if its section is there."""
+
+    output: str = Field(pattern=r"^[^{}]+$")
+    """The folder for all that the study writes."""
+    seed: NonNegativeInt = 0
+    """Every random choice follows from this."""
+    schur: SchurStudy | None = None
+    """Distributed Schur complements."""
+
+    def families(self) -> list[str]:
+        """The sections that are there. Each has a rules file of its name."""
+        return [name for name, section in self if isinstance(section, Settings)]
+
+
+def load_study(config: dict[str, Any]) -> Study:
+    """Apply `extends`, and validate. The error names every key that is wrong."""
+    settings = _with_base(config, seen=())
+    try:
+        return Study.model_validate(settings)
+    except ValidationError as error:
+        faults = "; ".join(_describe(fault, settings) for fault in error.errors())
+        raise InputError(f"the config is not valid: {faults}") from None
+
+
+def _with_base(config: dict[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
+    own = {key: value for key, value in config.items() if key != "extends"}
+    if "extends" not in config:
+        return _overlay({}, own)
+    path = Path(str(config["extends"]))
+    if path.resolve() in seen:
+        raise InputError(f"extends: {path} extends itself")
+    try:
+        base = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"extends: {' '.join(str(error).split())}") from error
+    if not isinstance(base, dict):
+        raise InputError(f"extends: {path} holds no settings")
+    return _overlay(_with_base(base, (*seen, path.resolve())), own)
+
+
+def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """Mappings merge key by key, any other value replaces, and null removes a key of the base."""
+    merged = dict(base)
+    for key, value in changes.items():
+        if value is None and key in base:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = _overlay(base[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def _describe(fault: Any, settings: Any) -> str:
+    """One fault, at the path that the user typed: pydantic adds steps for unions and lists."""
+    path = []
+    for step in fault["loc"]:
+        if isinstance(settings, dict) and step in settings:
+            path.append(str(step))
+            settings = settings[step]
+    if fault["type"] == "missing":
+        return f"{'.'.join([*path, str(fault['loc'][-1])])} is missing"
+    place = ".".join(path)
+    if fault["type"] == "extra_forbidden":
+        close = get_close_matches(path[-1], _known_keys() - {path[-1]}, n=1, cutoff=0.75)
+        return f"{place} is an unknown key" + (f" (did you mean {close[0]}?)" if close else "")
+    if fault["type"] == "value_error":
+        return f"{place}: {fault['ctx']['error']}"
+    given = "" if isinstance(fault["input"], dict) else f", not {fault['input']!r}"
+    return f"{place}: {fault['msg'][0].lower()}{fault['msg'][1:]}{given}"
+
+
+def _known_keys() -> set[str]:
+    schema = Study.model_json_schema()
+    models = [schema, *schema["$defs"].values()]
+    return {key for model in models for key in model.get("properties", ())}

@@ -1,0 +1,80 @@
+"""Running one Snakemake job: call its function, store what it returns, and record the run.
+
+A rule calls the function of its own name, in the module that its `code` input stands for. Its other
+inputs and its params are the arguments, converted to the types that the function declares.
+"""
+
+import hashlib
+import json
+import os
+import resource
+import sys
+import time
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import validate_call
+
+from starmesh.support.atomic import atomic_path
+from starmesh.support.errors import StarmeshError
+
+
+def run_job(job: Any) -> None:
+    """`job` is the `snakemake` object that a script is given."""
+    os.environ["NUMBA_NUM_THREADS"] = str(job.threads)  # Snakemake itself limits BLAS and OpenMP
+    started = time.perf_counter()
+    inputs = dict(job.input.items())
+    code = Path(inputs.pop("code"))
+    function = getattr(import_module(f"starmesh.studies.{code.stem}"), job.rule)
+    settings = dict(job.params.items())
+    outputs = [Path(output) for output in job.output]
+    code_version = f"{version('starmesh')}+{hashlib.sha256(code.read_bytes()).hexdigest()[:12]}"
+    try:
+        store(validate_call(function)(**inputs, **settings), outputs, code_version)
+    except StarmeshError as error:
+        sys.exit(f"starmesh: {error}")
+    record = {
+        "rule": job.rule,
+        "output": str(outputs[0]),
+        "seconds": round(time.perf_counter() - started, 2),
+        "peak_mb": peak_memory_mb(),
+        "threads": job.threads,
+        "code_version": code_version,
+        "outputs": list(map(str, outputs)),
+        "settings": settings,
+    }
+    name = hashlib.sha256(str(outputs[0]).encode()).hexdigest()[:12]
+    write_text(code.parents[1] / "jobs" / f"{job.rule}-{name}.json", json.dumps(record, indent=1))
+
+
+def store(result: Any, outputs: list[Path], code_version: str) -> None:
+    """Write a job's result in the form that its outputs' extension asks for.
+
+    .npz takes arrays by name. A lone .csv takes a DataFrame of raw runs. An exhibit's files take an
+    Exhibit, and those of several take a dict of them by name. .html takes text.
+    """
+    if outputs[0].suffix == ".npz":
+        import numpy as np
+
+        with atomic_path(outputs[0]) as scratch:
+            np.savez(scratch, **result)
+    elif outputs[0].suffix == ".html":
+        write_text(outputs[0], result)
+    elif [output.suffix for output in outputs] == [".csv"]:
+        write_text(outputs[0], result.assign(code_version=code_version).to_csv(index=False))
+    else:
+        for output in outputs:
+            (result[output.stem] if isinstance(result, Mapping) else result).write(output)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def peak_memory_mb() -> int:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)

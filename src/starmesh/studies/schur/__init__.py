@@ -1,0 +1,1 @@
+"""The experiments on distributed Schur complements."""

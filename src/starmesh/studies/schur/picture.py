@@ -1,0 +1,81 @@
+"""A picture of a dataset: its edges by site, its boundary and its terminals."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+
+from starmesh.graphs.drawing import _layout as layout
+from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.schur.archive import Archive
+from starmesh.studies.style import COLOURS, panels
+from starmesh.support.arrays import Floats
+
+MAX_EDGES = 60_000
+SITE_COLOURS = [colour for colour in COLOURS if colour != "#000000"]
+
+
+def draw_dataset(
+    dataset: Path, split: Path, exact: Path, labels: dict[str, Any], notes: str
+) -> Exhibit:
+    """The first run, in three panels, since marks for the boundary would hide the edges."""
+    places = _places(Archive(dataset))
+    graphs = Archive(split).site_graphs(0, labels["sites"])
+    terminals = Archive(exact).array("0/terminals")
+    touched = np.array([graph.degrees() > 0 for graph in graphs])
+    boundary = touched.sum(axis=0) > 1
+    edges = sum(graph.m for graph in graphs)
+    stride = max(1, -(-edges // MAX_EDGES))
+    width, height = np.ptp(places, axis=0) + 1e-9
+    figure, (row,) = panels(1, 3, height=float(np.clip(2.3 * height / width, 1.6, 3.6)))
+    for site, graph in enumerate(graphs):
+        shown = graph.edges()[::stride]
+        segments = np.stack([places[shown.sources], places[shown.targets]], axis=1)
+        colour = SITE_COLOURS[site % len(SITE_COLOURS)]
+        thickness = float(np.clip(60 / np.sqrt(edges / stride + 1), 0.15, 0.8))
+        row[0].add_collection(
+            LineCollection(list(segments), colors=colour, linewidths=thickness, rasterized=True)
+        )
+    size = float(np.clip(6000 / len(places), 0.3, 12))
+    dots = {"linewidths": 0, "rasterized": True}
+    for axes, marked, colour in ((row[1], boundary, "black"), (row[2], terminals, COLOURS[1])):
+        axes.scatter(*places.T, s=size, color="#d0d0d0", **dots)
+        axes.scatter(*places[marked].T, s=1.6 * size, color=colour, **dots)
+    titles = (
+        f"{edges:,} edges at {len(graphs)} sites",
+        f"{boundary.sum():,} boundary vertices",
+        f"{len(terminals):,} terminals",
+    )
+    for axes, title in zip(row, titles, strict=True):
+        axes.update_datalim(places)
+        axes.autoscale_view()
+        axes.set(title=title, aspect="equal")
+        axes.set_axis_off()
+    name = labels["dataset"] + (" (reconstruction)" if labels["reconstruction"] else "")
+    figure.suptitle(f"{name}, {len(places):,} vertices")
+    data = pd.DataFrame(
+        {
+            "site": range(len(graphs)),
+            "edges": [graph.m for graph in graphs],
+            "vertices": touched.sum(axis=1),
+            "boundary": touched[:, boundary].sum(axis=1),
+            "terminals": touched[:, terminals].sum(axis=1),
+        }
+    )
+    caption = (
+        f"Dealt by {labels['assignment']}, the edges leave {boundary.mean():.0%} of the vertices "
+        "on the boundary, which no site may eliminate. "
+        + (f"One edge in {stride:,} is drawn. " if stride > 1 else "")
+        + notes
+    )
+    return Exhibit(f"Dataset {name}", caption.strip(), data, figure)
+
+
+def _places(dataset: Archive) -> Floats:
+    if "0/points" not in dataset:
+        return layout(dataset.graph("0"))
+    points = dataset.array("0/points")
+    is_photo = points.shape[1] == 5
+    return np.column_stack([points[:, 1], -points[:, 0]]) if is_photo else points

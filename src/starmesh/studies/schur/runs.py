@@ -1,0 +1,65 @@
+"""Stage 4: the protocols, with their traffic and their error against the exact result."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from starmesh.coordinator.ledger import Traffic
+from starmesh.coordinator.sites import Sites
+from starmesh.laplacian.error import spectral_range
+from starmesh.reduction.methods import reduce
+from starmesh.studies.randomness import derived_seed
+from starmesh.studies.schur.archive import Archive
+
+SLOW_SECONDS = 5
+
+
+def run_protocols(
+    split: Path,
+    exact: Path,
+    labels: dict[str, Any],
+    runs: list[int],
+    requests: list[tuple[str, float | None, float | None]],
+    weight_bits: int | None,
+    seed: int,
+) -> pd.DataFrame:
+    """One row a run and (method, ε, budget). A run's sites eliminate once, for all its requests."""
+    splits, exacts = Archive(split), Archive(exact)
+    rows = []
+    for run in runs:
+        graphs = splits.site_graphs(run, labels["sites"])
+        terminals, reference = exacts.array(f"{run}/terminals"), exacts.graph(f"{run}")
+        sites = Sites.local(graphs, derived_seed(seed, run, "sites"))
+        edges = sum(graph.m for graph in graphs)
+        setting = labels | {
+            "n": sites.n,
+            "edges": edges,
+            "terminals": len(terminals),
+            "boundary": np.count_nonzero(sum(graph.degrees() > 0 for graph in graphs) > 1),
+            "seed": seed,
+            "run": run,
+            "weight_bits": weight_bits,
+        }
+        for method, epsilon, share in requests:
+            started = time.perf_counter()
+            allowance = None if share is None else max(1, int(share * edges))
+            result = reduce(sites, terminals, method, epsilon, allowance, weight_bits)
+            ledger = sites.take_ledger()
+            spectrum = spectral_range(reference, result)
+            measures = {
+                **vars(ledger.total),
+                "boundary_bytes": ledger.phases.get("boundary", Traffic()).bytes_sent,
+                "percent_sent": 100 * ledger.total.edges_sent / max(1, edges),
+                "result_edges": result.m,
+                "error": spectrum.error,
+                "published_error": spectrum.published_error,
+            }
+            request = {"method": method, "epsilon": epsilon, "budget": share}
+            rows.append(setting | request | measures)
+            if (seconds := time.perf_counter() - started) > SLOW_SECONDS:
+                print(f"{split.stem}, run {run}, {request}: {seconds:.0f} s", file=sys.stderr)
+    return pd.DataFrame(rows)

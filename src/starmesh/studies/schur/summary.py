@@ -1,0 +1,111 @@
+"""A sweep's raw runs as means and spreads, beside the published values where there are any."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from starmesh.studies.tables import number, read_runs, summarise
+
+SETTING = ["dataset", "reconstruction", "kernel", "assignment", "n", "sites", "rate"]
+REQUEST = ["method", "epsilon", "budget"]
+SIZES = ["edges", "terminals", "boundary"]
+TRAFFIC = ["edges_sent", "percent_sent", "bytes_sent", "boundary_bytes", "rounds"]
+QUALITY = ["error", "published_error", "result_edges"]
+METHODS = {
+    "local-ss": "LocalSS",
+    "local-sc": "LocalSC",
+    "certified": "Certified",
+    "budget": "Budget",
+    "send-all": "Send all",
+}
+PUBLISHED_SETTING = ["dataset", "n", "sites", "rate", "epsilon", "method"]
+# The authors' `error` is the measure that our tables call `published_error`.
+OUR_METRIC = {"error": "published_error"}
+
+
+def summarise_sweep(runs: list[Path]) -> pd.DataFrame:
+    rows = read_runs(runs)
+    rows["violations"] = rows["error"] > rows["epsilon"]
+    summary = summarise(rows, SETTING + REQUEST, SIZES + TRAFFIC + QUALITY + ["violations"])
+    summary["violations"] = (summary["violations"] * summary["runs"]).round().astype(int)
+    return summary.drop(columns=[f"{name}_std" for name in [*SIZES, "rounds", "violations"]])
+
+
+def read_published(path: Path) -> pd.DataFrame:
+    return read_runs([path])
+
+
+def counterpart(summary: pd.DataFrame, published: pd.Series) -> int | None:
+    """The row of a sweep's summary that has a published value's settings, if just one has.
+
+    The authors' kernel is not known for an input that they did not publish.
+    """
+    same = (summary["kernel"] == "reciprocal") | summary["reconstruction"]
+    for key, value in published[PUBLISHED_SETTING].dropna().items():
+        same &= summary[key] == value
+    return int(same.idxmax()) if same.sum() == 1 else None
+
+
+def with_published(summary: pd.DataFrame, published: pd.DataFrame, sweep: str) -> pd.DataFrame:
+    """Add `paper_METRIC` and `paper_METRIC_std` for what the authors report under this name."""
+    summary = summary.copy()
+    for _, value in published[published["figure"] == sweep].iterrows():
+        if (row := counterpart(summary, value)) is not None:
+            column = f"paper_{OUR_METRIC.get(value['metric'], value['metric'])}"
+            summary.loc[row, column] = value["published"]
+            summary.loc[row, f"{column}_std"] = value["published_std"]
+    return summary
+
+
+def error_measure(summary: pd.DataFrame) -> tuple[str, str]:
+    """The error column to show and its definition: the authors' beside their values, else ε's."""
+    if "paper_published_error" in summary:
+        return "published_error", "Error is the released code's max(λmax - 1, 1/λmin - 1)."
+    return "error", "Error is max(λmax - 1, 1 - λmin) against the exact Schur complement."
+
+
+def dataset_label(rows: pd.DataFrame) -> str:
+    first = rows.iloc[0]
+    return first["dataset"] + (" (reconstruction)" if first["reconstruction"] else "")
+
+
+def span(values: pd.Series, unit: str = "") -> str:
+    low, high = number(values.min()), number(values.max())
+    return f"{low}{unit}" if low == high else f"{low} to {high}{unit}"
+
+
+def findings(summary: pd.DataFrame) -> str:
+    """What each method cost and delivered, and whether any run broke its ε."""
+    error, definition = error_measure(summary)
+    sentences = []
+    several = summary["kernel"].nunique() > 1
+    for (_, kernel), rows in summary.groupby(["dataset", "kernel"], sort=False):
+        methods = [
+            f"{METHODS[str(method)]} sends {span(own['percent_sent'], '%')} of the edges "
+            f"at error {span(own[error].round(4))}"
+            for method, own in rows[rows["method"] != "send-all"].groupby("method", sort=False)
+        ]
+        where = dataset_label(rows) + (f" with the {kernel} kernel" if several else "")
+        sentences += [f"On {where}, {'; '.join(methods)}."] if methods else []
+    return " ".join([*sentences, guarantee(summary), definition])
+
+
+def guarantee(summary: pd.DataFrame) -> str:
+    checked = summary.dropna(subset="epsilon")
+    broken, runs = checked["violations"].sum(), checked["runs"].sum()
+    return f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it."
+
+
+def varying(summary: pd.DataFrame, keys: Iterable[str]) -> list[str]:
+    """Those of the settings that take more than one value on some dataset."""
+    datasets = summary.groupby("dataset")
+    return [key for key in keys if datasets[key].nunique().max() > 1]
+
+
+def sweep_label(sweep: str) -> str:
+    """`5a` is Figure 5a, and `table-2` is Table 2."""
+    if re.fullmatch(r"\d+[a-z]?", sweep):
+        return f"Figure {sweep}"
+    return sweep[0].upper() + re.sub(r"^(able)-", r"\1 ", sweep[1:])

@@ -1,0 +1,36 @@
+"""The paper's kind of table: the share of edges sent and the error, a row for each ε."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.schur import summary as sweeps
+from starmesh.studies.tables import number, spread
+
+
+def tabulate_sweep(runs: list[Path], published: Path, sweep: str, notes: str) -> Exhibit:
+    summary = sweeps.with_published(
+        sweeps.summarise_sweep(runs), sweeps.read_published(published), sweep
+    )
+    keys = [key for key in ("dataset", "method") if summary[key].nunique() > 1]
+    keys += sweeps.varying(summary, ["kernel", "assignment", "n", "sites", "rate"])
+    table = pd.DataFrame({key.capitalize(): summary[key] for key in keys})
+    table["ε"] = summary["epsilon"]
+    error, _ = sweeps.error_measure(summary)
+    for metric, heading in {"percent_sent": "Edges sent, %", error: "Error"}.items():
+        for column, suffix in ((metric, ""), (f"paper_{metric}", ", published")):
+            if column in summary:
+                table[heading + suffix] = list(
+                    map(spread, summary[column], summary[f"{column}_std"])
+                )
+    graphs = [
+        f"{sweeps.dataset_label(rows)}, {sweeps.span(rows['n'])} vertices and "
+        f"{number(rows['edges'].mean())} edges"
+        for _, rows in summary.groupby("dataset", sort=False)
+    ]
+    reading = f"Cells are means and standard deviations of {sweeps.span(summary['runs'])} runs."
+    caption = f"{sweeps.findings(summary)} {reading} {notes}".strip()
+    return Exhibit(
+        f"{sweeps.sweep_label(sweep)}: {'; '.join(graphs)}", caption, summary, table=table
+    )

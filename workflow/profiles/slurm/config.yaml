@@ -1,0 +1,6 @@
+# snakemake --profile workflow/profiles/slurm [--configfile config/paper.yaml]
+executor: slurm
+jobs: 200
+retries: 2  # each with more memory and time
+latency-wait: 60
+group-components: [graphs=8, inputs=8, runs=8, figures=8]  # short jobs in one submission

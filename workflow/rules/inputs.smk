@@ -1,0 +1,36 @@
+# What jobs start from: their code and the public data files.
+
+import re
+
+from starmesh.studies.public import DOWNLOADS, fetch, locate, public_files
+from starmesh.studies.sources import source_files
+
+
+def code(module):
+    """The `code` input of a rule whose function is in starmesh.studies.MODULE."""
+    return f"{OUT}/code/{module}.txt"
+
+
+rule collect_code:
+    """Keep a copy of the source that a module's jobs run. Its hash is their code version."""
+    input:
+        lambda wildcards: source_files(f"starmesh.studies.{wildcards.module}"),
+    output:
+        code("{module}"),
+    localrule: True
+    shell:
+        "cat {input:q} > {output:q}"
+
+
+rule fetch_public_file:
+    output:
+        DOWNLOADS / "{name}",
+    wildcard_constraints:
+        name="|".join(map(re.escape, public_files())),
+    priority: 100
+    localrule: True
+    run:
+        try:
+            fetch(wildcards.name)
+        except InputError as error:
+            sys.exit(f"starmesh: {error}")
