@@ -12,6 +12,7 @@ from starmesh.graphs.graph import Graph
 from starmesh.support.errors import MessageError
 
 Task = TypeVar("Task", bound=Callable[..., Any])
+Value = TypeVar("Value")
 
 _TASKS: dict[int, Callable[..., Any]] = {}
 
@@ -28,6 +29,14 @@ class Site:
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream that depends only on the seed, the site and the purpose."""
         return np.random.default_rng([self.seed, self.index, zlib.crc32(purpose.encode())])
+
+    def remembered(self, name: str, inputs: object, compute: Callable[[], Value]) -> Value:
+        """The result of `compute`, which runs again only when its inputs have changed."""
+        if name not in self.memory or self.memory[name][0] != inputs:
+            self.memory.pop(name, None)
+            self.memory[name] = inputs, compute()
+        value: Value = self.memory[name][1]
+        return value
 
     def serve(self, request: bytes) -> bytes:
         """Run the task that a request names, and encode what it returns."""

@@ -143,3 +143,25 @@ def components(indptr: Integers, indices: Vertices) -> tuple[int, Vertices]:
                     tail += 1
         count += 1
     return count, label
+
+
+@kernel
+def merged_rows(
+    left: tuple[Integers, Vertices, Floats], right: tuple[Integers, Vertices, Floats]
+) -> tuple[Integers, Vertices, Floats, Floats]:
+    n, room = len(left[0]) - 1, len(left[1]) + len(right[1])
+    indptr, indices = np.zeros(n + 1, np.int64), np.empty(room, np.int32)
+    lefts, rights = np.empty(room), np.empty(room)
+    i = j = count = 0
+    for v in range(n):
+        while i < left[0][v + 1] or j < right[0][v + 1]:
+            a = left[1][i] if i < left[0][v + 1] else n
+            b = right[1][j] if j < right[0][v + 1] else n
+            indices[count] = min(a, b)
+            lefts[count] = left[2][i] if a <= b else 0.0
+            rights[count] = right[2][j] if b <= a else 0.0
+            i += a <= b
+            j += b <= a
+            count += 1
+        indptr[v + 1] = count
+    return indptr, indices[:count], lefts[:count], rights[:count]

@@ -135,6 +135,11 @@ class Graph:
             return self
         return Graph(*csr.induced_rows(*self.rows, vertices.astype(np.int32)))
 
+    def aligned(self, other: Graph) -> tuple[Graph, Graph]:
+        """Both graphs on the edges of either, with weight 0, by exception, where one has none."""
+        indptr, indices, own, others = csr.merged_rows(self.rows, other.rows)
+        return Graph(indptr, indices, own), Graph(indptr, indices, others)
+
 
 def union(n: int, parts: Iterable[Edges], parallel: Literal["sum", "min"] = "sum") -> Graph:
     """The graph of several edge lists together."""

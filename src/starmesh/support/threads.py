@@ -3,9 +3,12 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, TypeVar
 
 import numba
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -19,10 +22,47 @@ def thread_count() -> int:
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Apply a function to each item on all threads. Results keep the items' order."""
-    items = list(items)
-    workers = min(thread_count(), len(items))
-    if workers <= 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(function, items))
+    """Apply a function to each item on all threads. Results keep the items' order.
+
+    The caller works too, so nested calls cannot wait for each other.
+    """
+    waiting = list(enumerate(items))[::-1]
+    results: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        while True:
+            try:
+                index, item = waiting.pop()
+            except IndexError:
+                return
+            results[index] = function(item)
+
+    extra = min(thread_count(), len(waiting)) - 1
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(extra)]
+    try:
+        work()
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+    return results
+
+
+def serial_blas() -> AbstractContextManager[Any]:
+    """Keep each BLAS call on its caller's thread, so that it rounds alike on any core count."""
+    limiter: AbstractContextManager[Any] = _blas().limit(limits=1)
+    return limiter
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool a process, since threads do not survive a fork."""
+    return ThreadPoolExecutor(thread_name_prefix="starmesh")
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  (the controller sees only libraries that are loaded)
+
+    return ThreadpoolController().select(user_api="blas")

@@ -1,0 +1,90 @@
+"""Conjugate gradients under an approximate Cholesky factor, for graphs that fill in."""
+
+import approx_chol
+import numpy as np
+import scipy.sparse as sp
+
+from starmesh.graphs.graph import Graph
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.errors import InputError
+from starmesh.support.jit import summing_kernel
+
+WIDEST_SPREAD = 1e12
+MOST_STEPS = 1000
+COST_OF_STEP = 600  # for each stored entry, in operations of dense elimination
+
+
+def cost_of_solves(graph: Graph, count: float, steps: int) -> float:
+    """What the solves would cost, or infinity where rounding would spoil them."""
+    if not is_well_scaled(graph):
+        return np.inf
+    return COST_OF_STEP * (len(graph.indices) + graph.n) * (count * steps + 25)
+
+
+def is_well_scaled(graph: Graph) -> bool:
+    """Whether the edges within a factor of 1e12 of the heaviest hold each component together."""
+    floor = graph.weights.max(initial=0) / WIDEST_SPREAD
+    if graph.weights.min(initial=np.inf) >= floor:
+        return True
+    strong = graph.weights >= floor
+    indptr = np.searchsorted(np.flatnonzero(strong), graph.indptr)
+    core = Graph(indptr, graph.indices[strong], graph.weights[strong])
+    return core.components()[0] == graph.components()[0]
+
+
+def currents(graph: Graph, potentials: Floats) -> Floats:
+    """L x, summed from differences so that a large common potential does not cancel."""
+    result = np.empty(graph.n)
+    _currents(*graph.rows, np.ascontiguousarray(potentials), result)
+    return result
+
+
+@summing_kernel
+def _currents(
+    indptr: Integers, indices: Vertices, weights: Floats, potentials: Floats, result: Floats
+) -> None:
+    for v in range(len(result)):
+        own, total = potentials[v], 0.0
+        for e in range(np.uint64(indptr[v]), np.uint64(indptr[v + 1])):
+            total += weights[e] * (own - potentials[np.uint32(indices[e])])
+        result[v] = total
+
+
+class IterativeSolver:
+    """Solves L x = b for any b that sums to zero on each component."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._component = graph.components()[1]
+        self._sizes = np.bincount(self._component)
+        self._unit = graph.weights.max()
+        unitless = graph.adjacency() / self._unit
+        laplacian = sp.diags_array(unitless.sum(axis=1)) - unitless
+        self._factor = approx_chol.factorize(laplacian.tocsr())
+
+    def solve(self, demand: Floats, tolerance: float = 1e-10) -> Floats:
+        """Potentials whose error in the energy norm is about `tolerance` times their own size."""
+        potentials, residual = np.zeros(len(demand)), demand.copy()
+        direction = self._precondition(residual)
+        energy = residual @ direction
+        target = tolerance**2 * energy
+        for _ in range(MOST_STEPS):
+            if energy <= target:
+                return potentials
+            flow = currents(self._graph, direction)
+            step = energy / (direction @ flow)
+            potentials += step * direction
+            residual -= step * flow
+            guess = self._precondition(residual)
+            previous, energy = energy, residual @ guess
+            direction *= energy / previous
+            direction += guess
+        raise InputError(f"the iterative solver did not converge in {MOST_STEPS} steps")
+
+    def _precondition(self, residual: Floats) -> Floats:
+        """Rounding leaves a little net current in each component, which no potential can carry."""
+        if len(self._sizes) == 1:
+            residual -= residual.mean()
+        else:
+            residual -= (np.bincount(self._component, residual) / self._sizes)[self._component]
+        return self._factor.solve(residual) / self._unit

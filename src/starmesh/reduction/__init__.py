@@ -1,0 +1,1 @@
+"""Protocols that bring a Schur complement of a distributed graph to the coordinator."""

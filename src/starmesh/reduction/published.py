@@ -1,0 +1,58 @@
+"""The protocols of Zhu, Liu and Bi, as published."""
+
+from dataclasses import replace
+
+from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.sites import Sites
+from starmesh.coordinator.wire import round_weights
+from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.laplacian.sampling import Sampler
+from starmesh.laplacian.schur import schur_complement
+from starmesh.reduction.boundary import announce_kept, kept_vertices
+from starmesh.support.arrays import Vertices
+
+
+def send_all(sites: Sites, terminals: Vertices) -> Graph:
+    """The centralised baseline: every edge travels, and the result is exact."""
+    return schur_complement(union(sites.n, sites.ask(send_edges)), terminals)
+
+
+def local_ss(sites: Sites, terminals: Vertices, epsilon: float, bits: int | None) -> Graph:
+    """Theorem 4: each site sends a sparsifier of its own graph."""
+    return schur_complement(union(sites.n, sites.ask(sparsify, epsilon, bits)), terminals)
+
+
+def local_sc(sites: Sites, terminals: Vertices, epsilon: float, bits: int | None) -> Graph:
+    """Algorithm 1: each site sends a sparsifier of its own Schur complement."""
+    announce_kept(sites, terminals)
+    return schur_complement(
+        union(sites.n, sites.ask(reduce_and_sparsify, epsilon, bits)), terminals
+    )
+
+
+@site_task
+def send_edges(site: Site) -> Edges:
+    return site.graph.edges()
+
+
+@site_task
+def sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
+    sampler = site.remembered(
+        "local-ss", None, lambda: Sampler.of(site.graph, site.rng("local-ss"))
+    )
+    return _rounded(sampler.sample(epsilon), bits)
+
+
+@site_task
+def reduce_and_sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
+    kept = kept_vertices(site)
+
+    def reduce() -> Sampler:
+        sampler = Sampler.of(schur_complement(site.graph, kept), site.rng("local-sc"))
+        return replace(sampler, edges=sampler.edges.renumbered(kept))
+
+    return _rounded(site.remembered("local-sc", kept.tobytes(), reduce).sample(epsilon), bits)
+
+
+def _rounded(edges: Edges, bits: int | None) -> Edges:
+    return edges if bits is None else edges.with_weights(round_weights(edges.weights, bits))

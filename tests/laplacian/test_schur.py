@@ -1,0 +1,99 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from oracles import (
+    dense_schur,
+    graph_of,
+    graphs_with_terminals,
+    grid_graph,
+    random_graph,
+    rational_schur,
+)
+
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.schur import schur_complement
+from starmesh.support.errors import InputError, TooLargeError
+
+SMALLEST_FLOAT = Fraction(5e-324)
+
+
+def star_mesh(graph, terminals):
+    """One vertex at a time in extended precision, whose exponents do not underflow here."""
+    weights = graph.adjacency().toarray().astype(np.longdouble)
+    for v in np.setdiff1d(np.arange(graph.n), terminals):
+        star = weights[v].copy()
+        weights[v] = weights[:, v] = 0
+        if star.any():
+            weights += np.outer(star, star / star.sum())
+            np.fill_diagonal(weights, 0)
+    return weights[np.ix_(terminals, terminals)].astype(float)
+
+
+@settings(max_examples=150)
+@given(graphs_with_terminals())
+def test_every_weight_matches_rational_arithmetic_over_200_orders(case):
+    graph, terminals = case
+    found = schur_complement(graph, terminals).adjacency().toarray()
+    assert np.array_equal(found, found.T)
+    assert not found.diagonal().any()
+    for pair, exact in rational_schur(graph, terminals).items():
+        assert abs(Fraction(found[pair]) - exact) <= exact / 10**12 + 8 * SMALLEST_FLOAT
+
+
+@pytest.mark.parametrize("m", [400, 900, 8000])
+def test_blocked_fronts_keep_that_accuracy(m):
+    graph, terminals = random_graph(260, m, seed=m, orders=100), np.arange(0, 260, 7)
+    found = schur_complement(graph, terminals).adjacency().toarray()
+    np.testing.assert_allclose(found, star_mesh(graph, terminals), rtol=1e-12, atol=1e-320)
+
+
+@pytest.mark.parametrize(
+    "graph", [random_graph(1100, 9000, 0), grid_graph(11, 10, 10), random_graph(900, 800, 1)]
+)
+@pytest.mark.parametrize("count", [2, 300])
+def test_large_fronts_match_the_textbook_formula_on_any_number_of_threads(
+    graph, count, monkeypatch
+):
+    terminals = np.random.default_rng(count).permutation(graph.n)[:count]
+    found = schur_complement(graph, terminals)
+    np.testing.assert_allclose(
+        found.adjacency().toarray(), dense_schur(graph, terminals), atol=1e-9
+    )
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    assert np.array_equal(schur_complement(graph, terminals).weights, found.weights)
+
+
+def test_a_product_far_below_every_ratio_of_weights_survives():
+    rows = [(0, 1, 1e-100), (1, 2, 1e-50), (1, 3, 1e100), (2, 4, 1e100)]
+    found = schur_complement(graph_of(5, rows), [0, 3, 4]).adjacency()
+    assert found[0, 2] == pytest.approx(1e-250, rel=1e-12, abs=0)
+
+
+def test_a_long_path_is_one_edge():
+    found = schur_complement(grid_graph(40_001), [0, 40_000])
+    assert found.weights == pytest.approx([1 / 40_000] * 2, rel=1e-12, abs=0)
+
+
+def test_a_hub_takes_linear_time():
+    n = 200_001
+    star = Graph.from_edges(n, Edges.of(np.zeros(n - 1), np.arange(1, n)))
+    assert schur_complement(star, [1, 2]).weights == pytest.approx([0.5, 0.5])
+
+
+def test_no_terminals_give_an_empty_graph():
+    assert schur_complement(grid_graph(3), []).n == 0
+
+
+def test_a_result_that_cannot_fit_is_refused_with_its_size():
+    with pytest.raises(TooLargeError, match=r"dense result on 200,000 terminals needs about \d"):
+        schur_complement(grid_graph(2, 200_000), np.arange(200_000))
+
+
+@pytest.mark.parametrize(
+    ("terminals", "cause"), [([0, 0], "distinct"), ([3], "vertex 3"), ([0.5], "integers")]
+)
+def test_bad_terminals_are_named(terminals, cause):
+    with pytest.raises(InputError, match=cause):
+        schur_complement(grid_graph(3), terminals)
