@@ -8,9 +8,11 @@ from starmesh.graphs.graph import Graph
 from starmesh.laplacian.sampling import checked_epsilon, spielman_srivastava
 from starmesh.laplacian.schur import checked_terminals
 from starmesh.reduction import published
+from starmesh.reduction.certified import certified
+from starmesh.reduction.sparsifier import certified_sparsifier
 from starmesh.support.errors import InputError
 
-METHODS = ("send-all", "local-ss", "local-sc")
+METHODS = ("send-all", "local-ss", "local-sc", "certified")
 
 
 def reduce(
@@ -30,8 +32,10 @@ def reduce(
     if epsilon is not None:
         epsilon = checked_epsilon(epsilon)
     with sites.phase("edges"):
-        if method == "send-all" or (method == "certified" and epsilon is None):
+        if method == "send-all":
             return published.send_all(sites, kept)
+        if method == "certified":
+            return certified(sites, kept, epsilon, weight_bits)
         if method not in METHODS:
             raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
         if epsilon is None:
@@ -42,4 +46,9 @@ def reduce(
 
 def sparsify(graph: Graph, epsilon: float, seed: int = 0, method: str = "certified") -> Graph:
     """A reweighted subgraph whose Laplacian is within ε of the graph's."""
-    return spielman_srivastava(graph, epsilon, np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    if method == "spielman-srivastava":
+        return spielman_srivastava(graph, epsilon, rng)
+    if method != "certified":
+        raise InputError(f"unknown method {method!r}; choose from certified, spielman-srivastava")
+    return Graph.from_edges(graph.n, certified_sparsifier(graph, checked_epsilon(epsilon), rng))
