@@ -6,17 +6,25 @@ from typing import TYPE_CHECKING, Any
 # Names load on first use, so that the command line starts without NumPy, SciPy or numba.
 _EXPORTS = {
     "api.files": ["read_graph", "write_graph"],
+    "api.laplacian": [
+        "approximation_error",
+        "edge_resistances",
+        "effective_resistance",
+        "resistance_matrix",
+        "schur_complement",
+        "sparsify",
+    ],
+    "api.reduction": ["reduce"],
     "support.errors": ["InputError", "StarmeshError", "TooLargeError"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
-    from starmesh.api.files import read_graph as read_graph
-    from starmesh.api.files import write_graph as write_graph
-    from starmesh.support.errors import InputError as InputError
-    from starmesh.support.errors import StarmeshError as StarmeshError
-    from starmesh.support.errors import TooLargeError as TooLargeError
+    from starmesh.api.files import *  # noqa: F403
+    from starmesh.api.laplacian import *  # noqa: F403
+    from starmesh.api.reduction import *  # noqa: F403
+    from starmesh.support.errors import *  # noqa: F403
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -95,6 +96,16 @@ def on_common_labels(parts: list[LabelledGraph]) -> tuple[Labels, int | None, li
     lists = [part.graph.edges().renumbered(labels.lookup(part.labels.values)) for part in parts]
     graphs = [Graph.from_edges(len(labels), edges) for edges in lists]
     return labels, len(labels) - 1 if grounded else None, graphs
+
+
+@contextmanager
+def unannounced() -> Iterator[None]:
+    """Read without saying so, where another process reads the same file and says it."""
+    logger.disabled = True
+    try:
+        yield
+    finally:
+        logger.disabled = False
 
 
 def _announced(path: Source, labelled: LabelledGraph) -> LabelledGraph:

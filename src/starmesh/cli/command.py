@@ -3,12 +3,14 @@
 import dataclasses
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any
 
 import typer
 
 from starmesh.cli.options import GROUPS
+from starmesh.coordinator.mpi_launch import RanksNeededError, launch, report_status
 from starmesh.support.errors import StarmeshError
 
 
@@ -19,23 +21,34 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def command(**arguments: Any) -> None:
-        from starmesh.cli.feedback import feedback
-
         try:
             for name, group in groups.items():
                 arguments[name] = group(**{field: arguments.pop(field) for field in GROUPS[group]})
-            with feedback():
-                function(**arguments)
+            status = _run(function, arguments)
         except (StarmeshError, MemoryError) as error:
             cause = " ".join(str(error).split()) or "out of memory"
             typer.echo(f"error: {cause}", err=True)
-            raise typer.Exit(1) from None
+            status = 1
+        report_status(status)
+        raise typer.Exit(status)
 
     flat = [part for p in sorted(parameters, key=_is_group) for part in _flattened(p)]
     command.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     command.__doc__ = (inspect.getdoc(function) or "").replace("\nExample", "\n\b\nExample")
     return command
+
+
+def _run(function: Callable[..., None], arguments: dict[str, Any]) -> int:
+    from starmesh.cli.feedback import feedback
+
+    try:
+        with feedback():
+            function(**arguments)
+        return 0
+    except RanksNeededError as needed:
+        ranks = needed.ranks
+    return launch(ranks, ["-m", "starmesh", *sys.argv[1:]])
 
 
 def _is_group(parameter: inspect.Parameter) -> bool:

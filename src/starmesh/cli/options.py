@@ -27,6 +27,7 @@ Output = Annotated[
 Plot = Annotated[
     Path | None, Option(metavar="IMAGE", help="Also draw the result: .png, .svg or .pdf.")
 ]
+Check = Annotated[bool, Option("--check", help="Measure the error against the exact result.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
 

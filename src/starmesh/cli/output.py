@@ -1,14 +1,41 @@
-"""A command's facts on standard output, for people or as JSON."""
+"""A command's results: its files, and its facts for people or as JSON."""
 
 import json
 import math
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 from starmesh.coordinator.ledger import Ledger
+
+if TYPE_CHECKING:
+    from starmesh.graphs.labelled import LabelledGraph
+
+IMAGE_FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_outputs(output: Path, plot: Path | None) -> None:
+    """Refuse outputs that cannot be written, before any work is spent on them."""
+    from starmesh.graphs.files.write import check_output
+
+    check_output(output)
+    if plot is not None:
+        check_output(plot, IMAGE_FORMATS)
+
+
+def save_graph(result: "LabelledGraph", output: Path, plot: Path | None) -> dict[str, Any]:
+    """Write a result and its picture, and return its size as facts."""
+    from starmesh.graphs.files.write import write_graph
+
+    write_graph(output, result)
+    if plot is not None:
+        from starmesh.graphs.drawing import draw
+
+        draw(plot, result)
+    return {"vertices": result.graph.n, "edges": result.graph.m}
 
 
 def traffic_facts(ledger: Ledger) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,8 +29,8 @@ class Labels:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __contains__(self, label: Hashable) -> bool:
-        return label in self._index
+    def __contains__(self, label: str) -> bool:
+        return self._find_text(label) >= 0
 
     def take(self, vertices: Vertices | Integers) -> list[Any]:
         """The labels of some vertices."""
@@ -49,8 +50,8 @@ class Labels:
         except TypeError as error:
             raise InputError(f"a vertex is named by one label: {error}") from None
         for position in np.flatnonzero(found < 0).tolist():
-            if isinstance(wanted[position], Integral):
-                found[position] = index.get(str(wanted[position]), -1)
+            if isinstance(wanted[position], Integral | str):
+                found[position] = self._find_text(str(wanted[position]))
         return found
 
     def find(self, wanted: Iterable[Any], role: str = "vertex") -> Vertices:
@@ -64,6 +65,16 @@ class Labels:
     def find_distinct(self, wanted: Iterable[Any], role: str = "terminal") -> Vertices:
         """As `find`, with each vertex only where it first appears."""
         return distinct(self.find(wanted, role))
+
+    def find_terminals(self, wanted: Iterable[Any]) -> Vertices:
+        """Terminals of a reduction. A matrix's rows stand for them, so there they cannot repeat."""
+        vertices = self.find(wanted, "terminal")
+        kept = distinct(vertices)
+        if len(kept) == 0:
+            raise InputError("there must be at least one terminal")
+        if len(kept) < len(vertices) and isinstance(self.values, range):
+            raise InputError(f"terminal {np.bincount(vertices).argmax()} is listed more than once")
+        return kept
 
     def find_pairs(self, pairs: Iterable[Any]) -> tuple[Vertices, Vertices]:
         """The first and the second vertex of each pair of labels."""
@@ -90,6 +101,11 @@ class Labels:
     @cached_property
     def _index(self) -> dict[Hashable, int]:
         return dict(zip(self.values, range(len(self)), strict=True))
+
+    def _find_text(self, text: str) -> int:
+        """Accents match whether they are stored with their letters or after them."""
+        spellings = text, normalize("NFC", text), normalize("NFD", text)
+        return next((self._index[form] for form in spellings if form in self._index), -1)
 
     def _lookup_rows(self, wanted: Sequence[Any]) -> Vertices:
         if isinstance(wanted, np.ndarray) and wanted.ndim == 1 and wanted.dtype.kind in "iu":
@@ -128,6 +144,22 @@ class LabelledGraph:
             "shunts": self.graph.m - graph.m,
         }
 
+    def adjacency(self) -> Any:
+        """The SciPy sparse adjacency matrix. Row v belongs to labels.values[v]."""
+        return self.graph.adjacency()
+
+    def to_networkx(self, weight: str = "weight") -> Any:
+        import networkx as nx
+
+        edges, graph = self.graph.edges(), nx.Graph()
+        graph.add_nodes_from(self.labels.values)
+        ends = self.labels.take(edges.sources), self.labels.take(edges.targets)
+        graph.add_weighted_edges_from(zip(*ends, edges.weights.tolist(), strict=True), weight)
+        return graph
+
+    def __repr__(self) -> str:
+        return f"<LabelledGraph: {self.summary()}>"
+
     def summary(self) -> str:
         """What was read, in one line."""
         counts = self.counts
@@ -156,6 +188,14 @@ def with_ground(terminals: Vertices, ground: int | None) -> Vertices:
     if ground is None or ground in terminals:
         return terminals
     return np.append(terminals, np.int32(ground))
+
+
+def on_vertices(
+    graph: Graph, vertices: Vertices, labels: Labels, ground: int | None
+) -> LabelledGraph:
+    """Label a graph of conductances whose vertex i is vertices[i]."""
+    grounded = vertices[-1] == ground
+    return LabelledGraph(graph, labels.subset(vertices), graph.n - 1 if grounded else None)
 
 
 def _listed(items: Iterable[Any], what: str) -> Any:

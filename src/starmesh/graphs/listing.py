@@ -11,6 +11,7 @@ from starmesh.graphs.labelled import LabelledGraph, Labels, Unit
 from starmesh.graphs.wording import counted
 from starmesh.support.arrays import Floats, Integers, Mask
 from starmesh.support.errors import InputError
+from starmesh.support.threads import parallel_map
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def simplify(listing: Listing, options: ReadOptions, unit: Unit | None) -> Label
     additive = meaning in ("conductance", "resistance")
     graph = Graph.from_edges(n, edges, "sum" if additive else "min")
     repeats = len(edges) - loops - zeros - graph.m
-    if repeats and additive and options.repeats != "parallel":
+    # A few repeats in an undirected list can only be parallel edges, so skip the closer look.
+    telling = listing.directed or options.repeats == "mean" or repeats > graph.m / 2
+    if repeats and additive and telling and options.repeats != "parallel":
         ways = _Directions(n, edges)
         if options.repeats == "mean" or ways.symmetric():
             graph = ways.mean(graph)
@@ -148,8 +151,8 @@ class _Directions:
 
     def __init__(self, n: int, edges: Edges) -> None:
         self.edges = edges
-        self.up = Graph.from_edges(n, edges[edges.sources < edges.targets])
-        self.down = Graph.from_edges(n, edges[edges.sources > edges.targets])
+        ways = edges.sources < edges.targets, edges.sources > edges.targets
+        self.up, self.down = parallel_map(lambda way: Graph.from_edges(n, edges[way]), ways)
 
     def two_way(self, both: Graph) -> int:
         return self.up.m + self.down.m - both.m

@@ -1,5 +1,6 @@
 """The one door through which SciPy, NumPy and NetworkX graphs enter, and results leave."""
 
+import os
 import sys
 from dataclasses import replace
 from typing import Any
@@ -39,10 +40,10 @@ def as_labelled(
 
 def like(original: GraphLike, result: LabelledGraph, weight: str | None = "weight") -> Any:
     """A result in the kind of container that the user passed in. Matrices come back sparse."""
-    if isinstance(original, LabelledGraph):
+    if isinstance(original, LabelledGraph | str | os.PathLike):
         return result
     if is_networkx(original):
-        graph = to_networkx(result, weight or "weight")
+        graph = result.to_networkx(weight or "weight")
         graph.add_nodes_from((node, original.nodes[node]) for node in graph if node in original)
         return graph
     matrix = result.graph.adjacency()
@@ -52,17 +53,6 @@ def like(original: GraphLike, result: LabelledGraph, weight: str | None = "weigh
 def is_networkx(graph: object) -> bool:
     """Without importing NetworkX: whoever holds one of its graphs has done that."""
     return "networkx" in sys.modules and isinstance(graph, sys.modules["networkx"].Graph)
-
-
-def to_networkx(labelled: LabelledGraph, weight: str = "weight") -> Any:
-    import networkx as nx
-
-    edges, labels = labelled.graph.edges(), labelled.labels
-    graph = nx.Graph()
-    graph.add_nodes_from(labels.values)
-    ends = labels.take(edges.sources), labels.take(edges.targets)
-    graph.add_weighted_edges_from(zip(*ends, edges.weights.tolist(), strict=True), weight)
-    return graph
 
 
 def list_networkx(graph: Any, weight: str | None, default: Any, origin: str) -> Listing:

@@ -48,6 +48,7 @@ def find_ends(table: Table, free: list[int], advice: str) -> tuple[int, int]:
     """By name, or else the first two of the `free` columns."""
     if ends := named_ends(table.header or []):
         return ends
+    free = [index for index in free if index not in table.named(["weight", *MEANINGS])]
     if len(free) < 2:
         raise InputError(f"{table.locate(0)}: two columns are needed, one for each end")
     if table.header and len(free) > 3:
@@ -60,7 +61,10 @@ def find_ends(table: Table, free: list[int], advice: str) -> tuple[int, int]:
 def find_weight(table: Table, free: list[int]) -> int | None:
     """The one column of `free` that can be the weight. Several are never guessed between."""
     numeric = [index for index in free if not table.header or _holds_numbers(table, index)]
-    named = [index for index in table.named(["weight", *MEANINGS]) if index in free]
+    named = table.named(["weight", *MEANINGS])
+    if not numeric and named and not set(named) & set(free):
+        return named[0]  # it is empty, which must be refused and not read as unweighted
+    named = [index for index in named if index in free]
     asked = [i for i in named if meaning_in(table.names[i]) == table.options.weights]
     if table.options.weights and len(asked) == 1:
         return asked[0]

@@ -16,9 +16,9 @@ from starmesh.graphs.wording import quoted
 from starmesh.support.errors import InputError
 
 
-def is_edge_header(row: Row, options: ReadOptions) -> bool:
+def is_edge_header(row: Row, options: ReadOptions) -> bool | None:
     asked = {plain_name(name) for name in columns.chosen_columns(options) if not name.isdecimal()}
-    return columns.named_ends(row) is not None or len(asked & set(map(plain_name, row))) >= 2
+    return bool(columns.named_ends(row) or len(asked & set(map(plain_name, row))) >= 2) or None
 
 
 def without_dictionaries(text: str) -> str:
@@ -33,16 +33,27 @@ def list_table(table: Table, site_column: str | None = None) -> Listing:
         raise InputError(f"{table.origin} has a header but no edges")
     site = None if site_column is None else table.column(site_column)
     source, target, weight = _choose_columns(table, site)
-    labels, numbers = number_labels(table.cells(source), table.cells(target))
+    labels, (sources, targets) = number_labels(table.cells(source), table.cells(target))
     weights = None if weight is None else table.floats(weight)
-    edges = Edges.of(numbers[: len(table)], numbers[len(table) :], weights)
+    edges = Edges.of(sources, targets, weights)
     meaning: Meaning | None = "none" if weight is None else columns.meaning_in(table.names[weight])
     used = [table.names[index] for index in (source, target, weight) if index is not None]
-    notes = (f"columns {quoted(used)}",) if len(used) < len(table.filled()) else ()
-    sites = None if site is None else number_labels(table.cells(site))[1].astype(np.int64)
+    evident = len(used) == len(table.filled()) and not (
+        table.header and not columns.named_ends(used)
+    )
+    notes: tuple[str, ...] = () if evident else (f"columns {quoted(used)}",)
+    notes += _twins(labels)
+    sites = None if site is None else number_labels(table.cells(site))[1][0].astype(np.int64)
     return Listing(
         table.origin, Labels(labels), edges, table.locate, meaning, notes=notes, sites=sites
     )
+
+
+def _twins(labels: list[str]) -> tuple[str, ...]:
+    """Labels are text, so a column that was saved as floats no longer matches the other one."""
+    stems = {label[:-2] for label in labels if label.endswith(".0")}
+    twin = next((label for label in labels if label in stems), None) if stems else None
+    return () if twin is None else (f"{twin!r} and {twin + '.0'!r} are different vertices",)
 
 
 def _choose_columns(table: Table, site: int | None) -> tuple[int, int, int | None]:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,12 +11,14 @@ BLANKS = " "  # as a separator, this stands for any run of spaces and tabs
 SEPARATORS = "\t;|,"
 SAMPLE_ROWS = 200
 LONGEST_PREAMBLE = 30
+LONGEST_COMMENT = 20_000
 
 _NUMBER = re.compile(r"[+\-−]?([.,]?\d[\d.,'’\s]*(e[+\-−]?\d+)?|nan|inf(inity)?)", re.IGNORECASE)
-_BLANKS_AND_DECIMAL_COMMA = re.compile(r"\s*[^\s,]+\s+[^\s,]+\s+\d+(,\d+)?\s*")
+_BLANKS_AND_DECIMAL_COMMA = re.compile(r"\s*[^\s,]+\s+[^\s,]+\s+\d+,\d+\s*")
 
 Row = list[str]
-IsHeader = Callable[[Row], bool]
+IsHeader = Callable[[Row], bool | None]
+"""True for a row that is surely the header, False for one that is surely data, or else None."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def is_number(cell: str) -> bool:
 
 
 def is_remark(line: str) -> bool:
-    return line.lstrip(' \t"').startswith(("#", "%", "// "))
+    return line.lstrip(' \t"').startswith(("#", "%", "// ", "```"))
 
 
 def split(line: str, separator: str) -> Row:
@@ -55,11 +57,19 @@ def split(line: str, separator: str) -> Row:
 
 def find_layout(text: str, is_header: IsHeader, separator: str | None = None) -> Layout | None:
     """None if the text holds no rows. `is_header` recognises the names that the caller knows."""
-    lines, remarks = _sample(text)
-    if lines and (hint := re.fullmatch(r'"?sep=(.)"?\W*', lines[0].text)):
-        separator, lines = hint[1], lines[1:]
-    separator = separator or _find_separator([line.text for line in lines])
-    lines = [line for line in lines if any(split(line.text, separator))]
+    sample = _sample(text)
+    if sample and (hint := re.fullmatch(r'"?sep=(.)"?\W*', sample[0].text)):
+        separator, sample = hint[1], sample[1:]
+    plain = [line.text for line in sample if not is_remark(line.text)]
+    plain = plain or [line.text for line in sample[:SAMPLE_ROWS]]
+    separator = separator or _find_separator(plain)
+    width = _usual([len(split(line, separator)) for line in plain] or [0])
+    lines, remarks = [], []
+    for line in sample:
+        if is_remark(line.text) and not is_tagged_row(line.text, width, separator):
+            remarks.append(line)
+        elif any(split(line.text, separator)):
+            lines.append(line)
     if not lines:
         return None
     rows = [split(line.text, separator) for line in lines]
@@ -77,34 +87,27 @@ def find_layout(text: str, is_header: IsHeader, separator: str | None = None) ->
     return Layout(separator, width, header, first.offset, first.number)
 
 
-def _sample(text: str) -> tuple[list[_Line], list[_Line]]:
-    """The first lines that hold something, and the comments among them."""
+def _sample(text: str) -> list[_Line]:
+    """The first lines that hold something."""
     lines: list[_Line] = []
-    remarks: list[_Line] = []
-    number, counted_to = 1, 0
+    number, counted_to, rows = 1, 0, 0
     for match in re.finditer(r"[^\n]+", text):
         number += text.count("\n", counted_to, match.start())
         counted_to = match.start()
         if match[0].strip(' \t,;|"'):
-            line = _Line(number, match.start(), match[0])
-            (remarks if _is_comment(line.text, lines) else lines).append(line)
-        if len(lines) == SAMPLE_ROWS:
+            lines.append(_Line(number, match.start(), match[0]))
+            rows += not is_remark(match[0]) or len(lines) > LONGEST_COMMENT
+        if rows == SAMPLE_ROWS:
             break
-    return lines, remarks
-
-
-def _is_comment(line: str, earlier: Sequence[_Line]) -> bool:
-    """Below the first row, "#tag,b" is data if it has the commas of the row before it."""
-    if not is_remark(line):
-        return False
-    return not earlier or not is_tagged_row(line, earlier[-1].text.count(",") + 1, ",")
+    return lines
 
 
 def is_tagged_row(line: str, width: int, separator: str) -> bool:
     """Whether a line that starts like a comment is a row whose first label starts with # or %."""
+    if separator == BLANKS or not re.match(r'\s*("|[#%][^ ])', line):
+        return False
     cells = split(line, separator)
-    tagged = re.match(r"[#%][^\s#%]", cells[0]) is not None
-    return tagged and separator != BLANKS and len(cells) == width > 1
+    return len(cells) == width > 1 and all(cells[:2])
 
 
 def _find_separator(lines: list[str]) -> str:
@@ -117,9 +120,9 @@ def _find_separator(lines: list[str]) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(widths.values(), default=0)
 
-    if lines and all(map(_BLANKS_AND_DECIMAL_COMMA.fullmatch, lines[1:] or lines)):
-        return "\t" if all(line.count("\t") == 2 for line in lines[1:] or lines) else BLANKS
-    best = max(SEPARATORS, key=agreement)
+    commas = [line for line in lines if "," in line]
+    decimal = all(map(_BLANKS_AND_DECIMAL_COMMA.fullmatch, commas))
+    best = max(SEPARATORS.replace(",", "") if decimal else SEPARATORS, key=agreement)
     if best != "\t" and agreement(best) >= max(1, len(lines) / 2):
         return best
     best = max((best, BLANKS), key=agreement)
@@ -139,7 +142,8 @@ def _find_start(rows: list[Row], is_header: IsHeader, separator: str) -> tuple[i
         rows[start], filled, separator
     ):
         start += 1
-    return start, _heads_numbers(rows[start], rows[start + 1 :])
+    undecided = is_header(rows[start]) is None
+    return start, undecided and _heads_numbers(rows[start], rows[start + 1 :])
 
 
 def _is_title(row: Row, filled: int, separator: str) -> bool:

@@ -65,8 +65,11 @@ def find_in_column(table: Table, column: int, labels: Labels, role: str = "verte
     return found
 
 
-def _is_pair_header(row: Sequence[str], labels: Labels) -> bool:
-    return columns.named_ends(row) is not None and not all(cell in labels for cell in row[:2])
+def _is_pair_header(row: Sequence[str], labels: Labels) -> bool | None:
+    known = [cell in labels for cell in row[:2]]
+    if columns.named_ends(row) and not all(known):
+        return True
+    return False if any(known) else None
 
 
 def _cells(line: str, labels: Labels) -> list[str]:
@@ -78,7 +81,7 @@ def _cells(line: str, labels: Labels) -> list[str]:
     if len(cells) == 1 and cells[0] not in labels:
         words = split(line, " ")
         cells = words if words[0] in labels and len(words) > 1 else cells
-    remark = cells and cells[0].startswith(("#", "%", "sep=")) and cells[0] not in labels
+    remark = cells and cells[0].startswith(("#", "%", "sep=", "```")) and cells[0] not in labels
     return [] if remark else cells
 
 
@@ -94,7 +97,7 @@ def _listed_cells(rows: dict[int, list[str]], labels: Labels, origin: str) -> li
             ):
                 continue  # that was a title, such as "Terminals", and the header follows
             column = _label_column(cells, origin)
-            if sum(map(bool, cells)) > 1:
+            if column > 0 or sum(map(bool, cells)) > 1:
                 return [(row, "".join(rows[row][column : column + 1])) for row in later]
             rows = {row: rows[row] for row in later}
             break

@@ -4,55 +4,75 @@ Vertices are numbered as `in_label_order` sorts them, so their numbers do not de
 of a file's rows.
 """
 
+from unicodedata import normalize
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from starmesh.graphs.files.spreadsheet import unguard
 from starmesh.graphs.files.table import as_numpy
-from starmesh.support.arrays import Vertices
+from starmesh.support.arrays import Integers, Vertices
+from starmesh.support.threads import parallel_map
+
+MOST_DIGITS = 18
 
 
-def number_labels(*columns: pa.ChunkedArray) -> tuple[list[str], Vertices]:
-    """The distinct labels in order, and the number of every cell, one column after another."""
-    cells = pa.chunked_array([chunk for column in columns for chunk in column.chunks], pa.string())
-    return _number_small_integers(cells) or _number_text(cells)
+def number_labels(*columns: pa.ChunkedArray) -> tuple[list[str], list[Vertices]]:
+    """The distinct labels in order, and for each column the number of every cell."""
+    integers = [values for values in parallel_map(_plain_integers, columns) if values is not None]
+    if len(integers) == len(columns):
+        largest = max(values.max() for values in integers)
+        if largest < 8 * len(integers[0]) + 2**16:
+            return _number_by_table(integers, largest)
+    return _number_by_hashing(columns)
 
 
-def _number_small_integers(cells: pa.ChunkedArray) -> tuple[list[str], Vertices] | None:
-    """Several times faster than hashing, where every label is a plain integer of modest size."""
-    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+def _plain_integers(cells: pa.ChunkedArray) -> Integers | None:
+    """The values, if every cell is just what printing its value gives."""
+    for sample in (cells[:100], cells):
+        if not pc.all(pc.ascii_is_decimal(sample)).as_py():
+            return None
+    lengths = as_numpy(pc.binary_length(cells))
+    if lengths.max() > MOST_DIGITS:
         return None
-    lengths = pc.binary_length(cells)
-    if pc.max(lengths).as_py() > 9:
-        return None
-    values = as_numpy(cells.cast(pa.int32()))
-    if values.max() > 8 * len(values) + 2**16:
-        return None
-    present = np.zeros(values.max() + 1, bool)
-    present[values] = True
-    digits = len(values) + sum(np.count_nonzero(values >= 10**power) for power in range(1, 9))
-    if digits != pc.sum(lengths).as_py():  # some label has a leading zero
-        return None
+    values = as_numpy(cells.cast(pa.int64()))
+    least_of_length = np.array([0, 0, *10 ** np.arange(1, MOST_DIGITS)])
+    return values if (values >= least_of_length[lengths]).all() else None
+
+
+def _number_by_table(columns: list[Integers], largest: int) -> tuple[list[str], list[Vertices]]:
+    present = np.zeros(largest + 1, bool)
+    for values in columns:
+        present[values] = True
     numbers = np.cumsum(present, dtype=np.int32) - np.int32(1)
-    return list(map(str, np.flatnonzero(present).tolist())), numbers[values]
+    return list(map(str, np.flatnonzero(present).tolist())), parallel_map(numbers.take, columns)
 
 
-def _number_text(cells: pa.ChunkedArray) -> tuple[list[str], Vertices]:
-    if len(cells) == 0:
-        return [], np.empty(0, np.int32)
-    encoded = pc.dictionary_encode(cells)
-    found = encoded.chunks[-1].dictionary
-    if pc.any(pc.starts_with(found, "'")).as_py():
-        plain = pa.array(map(unguard, found.to_pylist()), pa.string())
-    else:
-        plain = found
-    labels = plain if plain is found else pc.unique(plain)
+def _number_by_hashing(columns: tuple[pa.ChunkedArray, ...]) -> tuple[list[str], list[Vertices]]:
+    """Each column on its own thread, and then the few distinct labels together."""
+    encoded = parallel_map(_encode, columns)
+    found = pa.chunked_array([labels for labels, _ in encoded])
+    if pc.any(pc.match_substring_regex(found, r"^'|[^[:ascii:]]")).as_py():
+        found = pa.chunked_array([_respelled(found.to_pylist())])
+    labels, positions = _encode(found)
     keys = pa.RecordBatch.from_arrays([pc.utf8_length(labels), labels], ["length", "label"])
     order = pc.sort_indices(keys, [("length", "ascending"), ("label", "ascending")])
-    numbers = np.empty(len(labels), np.int32)
-    numbers[as_numpy(order)] = np.arange(len(labels))
-    if plain is not found:
-        numbers = numbers[as_numpy(pc.index_in(plain, labels))]
-    indices = as_numpy(pa.chunked_array([chunk.indices for chunk in encoded.chunks]))
-    return labels.take(order).to_pylist(), numbers[indices]
+    ranks = np.empty(len(labels), np.int32)
+    ranks[as_numpy(order)] = np.arange(len(labels))
+    parts = np.split(ranks[positions], np.cumsum([len(own) for own, _ in encoded[:-1]], dtype=int))
+    numbers = [part[indices] for part, (_, indices) in zip(parts, encoded, strict=True)]
+    return labels.take(order).to_pylist(), numbers
+
+
+def _respelled(cells: list[str]) -> list[str]:
+    """Accents can be stored in two ways that look the same. One spelling stands for both."""
+    composed = [normalize("NFC", cell) for cell in cells]
+    present = set(cells)
+    return [unguard(a if a in present else b) for a, b in zip(composed, cells, strict=True)]
+
+
+def _encode(cells: pa.ChunkedArray) -> tuple[pa.Array, Vertices]:
+    """The distinct cells, and each cell's position among them."""
+    chunks = pc.dictionary_encode(cells).chunks
+    return chunks[-1].dictionary, as_numpy(pa.chunked_array([chunk.indices for chunk in chunks]))

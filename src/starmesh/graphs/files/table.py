@@ -20,6 +20,7 @@ from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes, read
 from starmesh.graphs.wording import counted, quoted
 from starmesh.support.arrays import Floats, Integers
 from starmesh.support.errors import InputError
+from starmesh.support.threads import parallel_map
 
 PARQUET = (".parquet", ".pq")
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
@@ -150,8 +151,11 @@ def parse_table(
 ) -> Table:
     """As `read_table`, for text that is already in memory."""
     names = set() if callable(known) else set(map(plain_name, known))
-    is_header = known if callable(known) else lambda row: bool(names & set(map(plain_name, row)))
-    layout = find_layout(text, is_header, separator)
+
+    def has_known_name(row: list[str]) -> bool | None:
+        return not names.isdisjoint(map(plain_name, row)) or None
+
+    layout = find_layout(text, known if callable(known) else has_known_name, separator)
     if layout is None:
         raise InputError(f"{origin} has no rows")
     body = _tidy(text[layout.offset :], layout)
@@ -161,7 +165,9 @@ def parse_table(
         columns = _parse_cells(_even_out(body, layout, origin), layout)
     if b'"' in body:
         _refuse_open_quote(body, layout, origin, len(columns[0]))
-    columns = [pc.utf8_trim_whitespace(column) for column in columns]
+    padding = {b" ", b"\t"} - {layout.separator.encode()}
+    if any(blank in body for blank in padding) or not body.isascii():
+        columns = parallel_map(pc.utf8_trim_whitespace, columns)
     used = np.zeros(len(columns[0]), bool)
     for column in columns:
         if not used.all():
@@ -178,19 +184,22 @@ def parse_table(
 
 def _tidy(body: str, layout: Layout) -> bytes:
     """Empty the comment lines and squeeze the blanks. Every line keeps its number."""
-    if "#" in body or "%" in body or "// " in body:
+    if any(sign in body for sign in "#%/`"):
 
         def unless_data(line: re.Match[str]) -> str:
             return line[0] if is_tagged_row(line[0][1:], layout.width, layout.separator) else "\n"
 
         mark = r"[#%]" if layout.width > 1 else r"[#%](?![^\s#%])"
-        body = re.sub(rf"\n[ \t]*(?:{mark}|// )[^\n]*", unless_data, "\n" + body)[1:]
+        body = re.sub(rf'\n[ \t"]*(?:{mark}|// |```)[^\n]*', unless_data, "\n" + body)[1:]
     raw = body.encode()
     if layout.separator == BLANKS:
         raw = raw.replace(b"\t", b" ")
-        while b"  " in raw:
-            raw = raw.replace(b"  ", b" ")
-        raw = raw.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
+        blank = np.frombuffer(raw, np.uint8) <= ord(" ")
+        if (blank[1:] & blank[:-1]).any():
+            while b"  " in raw:
+                raw = raw.replace(b"  ", b" ")
+            raw = raw.replace(b"\n ", b"\n").replace(b" \n", b"\n")
+        raw = raw.strip(b" ")
     elif b'"' in raw:
         separator = layout.separator.encode()
         raw = raw.replace(separator + b' "', separator + b'"')

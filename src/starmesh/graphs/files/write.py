@@ -17,7 +17,6 @@ from starmesh.graphs.files.matrix_files import LABEL_COMMENT
 from starmesh.graphs.files.spreadsheet import guard
 from starmesh.graphs.files.text import COMPRESSIONS, PathLike, format_suffix
 from starmesh.graphs.labelled import LabelledGraph, Labels
-from starmesh.graphs.normalise import to_networkx
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.atomic import atomic_path
@@ -152,4 +151,4 @@ def _write_graphml(stream: IO[bytes], labelled: LabelledGraph) -> None:
 
     size = GRAPHML_BYTES_PER_EDGE * labelled.graph.m
     require_memory(size, f"GraphML of {labelled.graph.m:,} edges", "write .csv or .npz")
-    nx.write_graphml_xml(to_networkx(labelled), stream)
+    nx.write_graphml_xml(labelled.to_networkx(), stream)

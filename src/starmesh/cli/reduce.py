@@ -1,0 +1,52 @@
+"""starmesh reduce"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from starmesh.api.site_options import SiteOptions
+from starmesh.cli.options import Check, GraphFiles, Json, Output, Plot
+from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
+from starmesh.graphs.files.options import ReadOptions
+
+Method = Literal["certified", "budget", "send-all", "local-ss", "local-sc"]
+
+
+def reduce(
+    graphs: GraphFiles,
+    terminals: Annotated[Path, Option(metavar="FILE", help="The vertices to keep, one a line.")],
+    output: Output,
+    options: SiteOptions,
+    reading: ReadOptions,
+    epsilon: Annotated[
+        float | None,
+        Option(metavar="E", help="The error allowed. Without it, the result is exact."),
+    ] = None,
+    method: Annotated[
+        Method | None, Option(help="The protocol.  [default: certified, or budget with --budget]")
+    ] = None,
+    budget: Annotated[
+        int | None, Option(metavar="EDGES", help="Get the lowest error for this many edges sent.")
+    ] = None,
+    check: Check = False,
+    plot: Plot = None,
+    as_json: Json = False,
+) -> None:
+    """Reduce a graph to its terminals (Kron reduction).
+
+    The result keeps the effective resistances between terminals. Its weights are conductances.
+
+    Example:
+      starmesh reduce north.csv south.csv --terminals keep.txt --epsilon 0.1 -o small.csv
+    """
+    from starmesh.api.network import open_network
+    from starmesh.api.reduction import reduce_network
+    from starmesh.graphs.files.lists import read_vertices
+
+    check_outputs(output, plot)
+    with open_network(graphs, "conductance", options, reading) as network:
+        vertices = read_vertices(terminals, network.labels, reading)
+        result = reduce_network(network, vertices, epsilon, method, budget, check)
+    facts = save_graph(result.graph, output, plot) | traffic_facts(result.ledger)
+    print_facts(facts | ({"error": result.error} if check else {}), as_json)

@@ -1,0 +1,72 @@
+"""Real MPI jobs on this machine. One that hangs is caught by its sites' hour-long sleep."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pytest
+from typer.testing import CliRunner
+
+from starmesh.cli import build_app
+from starmesh.coordinator.mpi_launch import launch
+from starmesh.support.errors import StarmeshError
+
+pytest.importorskip("mpi4py")
+
+JOB = str(Path(__file__).with_name("mpi_job.py"))
+
+
+@pytest.fixture(autouse=True)
+def _site_files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for site in range(2):
+        graph = nx.gnp_random_graph(70, 0.7, seed=site)
+        Path(f"{site}.csv").write_text(
+            "".join(f"v{u + 50 * site},v{v + 50 * site},{1 + u % 3}\n" for u, v in graph.edges)
+        )
+    Path("terminals.txt").write_text("\n".join(f"v{v}" for v in range(0, 120, 2)))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "reduce 0.csv 1.csv --terminals terminals.txt --epsilon 0.8 --check",
+    ],
+)
+def test_the_engines_give_the_same_result_and_ledger(line):
+    line += " --seed 3 --json -o"
+    local = CliRunner().invoke(build_app(), f"{line} local.csv", catch_exceptions=False)
+    command = [sys.executable, "-m", "starmesh", *line.split(), "mpi.csv", "--engine", "mpi"]
+    ranks = subprocess.run(command, capture_output=True, text=True, check=True, timeout=600)
+    assert json.loads(ranks.stdout) == json.loads(local.stdout)
+    assert Path("mpi.csv").read_text() == Path("local.csv").read_text()
+
+
+def test_ranks_read_only_their_own_file_and_the_ledger_is_what_mpi_carried(capfd):
+    assert launch(3, [JOB, "sound", "0.csv", "1.csv"]) == 0
+    facts = json.loads(capfd.readouterr().out)
+    assert [rank["files"] for rank in facts["ranks"]] == [[], ["0.csv"], ["1.csv"]]
+    assert [rank["listening"] for rank in facts["ranks"]] == [[], [], []]
+    assert facts["ledger"] == facts["carried"]
+
+
+@pytest.mark.parametrize(
+    ("scenario", "second", "message"),
+    [
+        ("raises", "1.csv", "error: site 1: ZeroDivisionError('on purpose')"),
+        ("garbled", "1.csv", "error: message"),
+        ("sound", "none.csv", "error: site 1: cannot read none.csv"),
+    ],
+)
+def test_a_failing_site_ends_the_run(capfd, scenario, second, message):
+    assert launch(3, [JOB, scenario, "0.csv", second]) == 1
+    printed = capfd.readouterr()
+    assert message in printed.err
+    assert printed.out == ""
+
+
+def test_a_killed_site_ends_the_run():
+    with pytest.raises(StarmeshError, match="killed"):
+        launch(3, [JOB, "killed", "0.csv", "1.csv"])
