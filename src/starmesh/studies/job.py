@@ -76,5 +76,8 @@ def write_text(path: Path, text: str) -> None:
 
 
 def peak_memory_mb() -> int:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+    if sys.platform == "darwin":
+        return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+    # On Linux getrusage would count the parent's memory at the fork too.
+    kibibytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    return round(int(kibibytes) * 1024 / 1e6)

@@ -1,5 +1,6 @@
 """The `schur` section of a config file."""
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
@@ -97,7 +98,7 @@ class Sweep(Settings):
     sites: Grid[PositiveInt] = (5,)
     """Sites."""
     rate: Grid[Fraction] = (0.05,)
-    """The share of vertices that are terminals."""
+    """The share of vertices that are terminals. A small file gets at least two."""
     n: Grid[Annotated[int, Field(ge=2)]] | None = None
     """Replaces a synthetic dataset's `n`."""
     kernel: Grid[Kernel] | None = None
@@ -168,6 +169,10 @@ def _misfit(sweep: Sweep, dataset: Dataset) -> str | None:
         return "a graph file has no points, so it takes no kernel, sectors or strips"
     if "strips" in assignments and any(sites > 5 and sites % 5 for sites in sweep.sites):
         return "strips need at most 5 sites or a multiple of 5"
+    if isinstance(dataset, Photo) and dataset.resize:
+        n = math.prod(math.ceil(side / dataset.step) for side in dataset.resize)
+        if dataset.k > n:
+            return f"k is {dataset.k}, but there are only {n} pixels"
     if isinstance(dataset, Synthetic):
         n = min(sweep.n or [dataset.n])
         if dataset.k > n:

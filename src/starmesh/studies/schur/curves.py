@@ -10,6 +10,7 @@ from starmesh.studies.schur import summary as sweeps
 from starmesh.studies.style import GREY, draw_series, finish, look, panels
 
 AXES = {"epsilon": "ε", "sites": "sites", "rate": "terminal rate", "n": "vertices"}
+NOISE = 1e-3  # an axis reaches at least this far, so that rounding errors look like 0
 LINE_STYLES = ["-", "--", "-.", ":"]
 
 
@@ -31,7 +32,7 @@ def plot_curves(runs: list[Path], published: Path, sweep: str, notes: str) -> Ex
                 whole = facet.groupby(x)["edges"].max()
                 axes.plot(whole.index, whole, color=GREY, linewidth=0.8, label="edges in the graph")
             axes.set(xlabel=AXES[x], ylabel=label)
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.08 * max(axes.dataLim.y1, NOISE))
             if x != "epsilon" and facet[x].nunique() <= 6:
                 axes.set_xticks(facet[x].unique())
         settings = [f"{AXES[key]} {value:g}" for key, value in zip(others, values, strict=True)]

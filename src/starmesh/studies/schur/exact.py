@@ -8,7 +8,6 @@ from starmesh.laplacian.schur import schur_complement
 from starmesh.studies.randomness import stream
 from starmesh.studies.schur.archive import Archive, Arrays, pack
 from starmesh.studies.schur.config import terminal_count
-from starmesh.support.errors import InputError
 
 
 def solve_exact(dataset: Path, rate: float, runs: list[int], seed: int) -> Arrays:
@@ -17,12 +16,7 @@ def solve_exact(dataset: Path, rate: float, runs: list[int], seed: int) -> Array
     for run in runs:
         draw = archive.draw_of(run)
         graph = archive.graph(f"{draw}")
-        count = terminal_count(graph.n, rate)
-        if count < 2:
-            raise InputError(
-                f"rate {rate} of the {graph.n} vertices of {dataset.stem} leaves fewer than "
-                "2 terminals; give it a sweep with a higher rate"
-            )
+        count = min(graph.n, max(2, terminal_count(graph.n, rate)))
         chosen = stream(seed, run, "terminals").choice(graph.n, count, replace=False)
         kept = archive.array(f"{draw}/ground") if f"{draw}/ground" in archive else chosen
         terminals = np.union1d(chosen, kept).astype(np.int32)

@@ -7,13 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 
-from starmesh.graphs.drawing import _layout as layout
+from starmesh.graphs.drawing import layout
+from starmesh.graphs.graph import Graph
 from starmesh.studies.exhibit import Exhibit
 from starmesh.studies.schur.archive import Archive
 from starmesh.studies.style import COLOURS, panels
 from starmesh.support.arrays import Floats
 
 MAX_EDGES = 60_000
+INK = 450  # the total length of the edges drawn, in sides of the picture
 SITE_COLOURS = [colour for colour in COLOURS if colour != "#000000"]
 
 
@@ -27,17 +29,13 @@ def draw_dataset(
     touched = np.array([graph.degrees() > 0 for graph in graphs])
     boundary = touched.sum(axis=0) > 1
     edges = sum(graph.m for graph in graphs)
-    stride = max(1, -(-edges // MAX_EDGES))
+    stride = _stride(graphs, places)
     width, height = np.ptp(places, axis=0) + 1e-9
     figure, (row,) = panels(1, 3, height=float(np.clip(2.3 * height / width, 1.6, 3.6)))
     for site, graph in enumerate(graphs):
-        shown = graph.edges()[::stride]
-        segments = np.stack([places[shown.sources], places[shown.targets]], axis=1)
+        segments = list(_segments(graph, places, stride))
         colour = SITE_COLOURS[site % len(SITE_COLOURS)]
-        thickness = float(np.clip(60 / np.sqrt(edges / stride + 1), 0.15, 0.8))
-        row[0].add_collection(
-            LineCollection(list(segments), colors=colour, linewidths=thickness, rasterized=True)
-        )
+        row[0].add_collection(LineCollection(segments, color=colour, lw=0.3, rasterized=True))
     size = float(np.clip(6000 / len(places), 0.3, 12))
     dots = {"linewidths": 0, "rasterized": True}
     for axes, marked, colour in ((row[1], boundary, "black"), (row[2], terminals, COLOURS[1])):
@@ -71,6 +69,19 @@ def draw_dataset(
         + notes
     )
     return Exhibit(f"Dataset {name}", caption.strip(), data, figure)
+
+
+def _segments(graph: Graph, places: Floats, stride: int) -> Floats:
+    shown = graph.edges()[::stride]
+    return np.stack([places[shown.sources], places[shown.targets]], axis=1)
+
+
+def _stride(graphs: list[Graph], places: Floats) -> int:
+    """How thinly to draw the edges, so that they do not merge into solid colour."""
+    least = sum(graph.m for graph in graphs) // MAX_EDGES + 1
+    segments = np.concatenate([_segments(graph, places, least) for graph in graphs])
+    length = least * np.linalg.norm(segments[:, 0] - segments[:, 1], axis=1).sum()
+    return max(least, round(length / (INK * (np.ptp(places, axis=0).mean() or 1))))
 
 
 def _places(dataset: Archive) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from starmesh.studies.exhibit import Exhibit
 from starmesh.studies.schur import summary as sweeps
-from starmesh.studies.tables import markdown_table, spread
+from starmesh.studies.tables import markdown_table, read_runs, spread
 
 REPRODUCED, MISSED = "reproduced", "missed"
 RECONSTRUCTED, NOT_RUN = "reconstructed input", "not run"
@@ -43,7 +43,7 @@ def score_reproduction(runs: list[Path], published: Path, causes: Path) -> Exhib
     caption = f"Reproduced: {', '.join(shares) or 'nothing was scored'}. {RULES}"
     if skipped := card.loc[card["verdict"] == NOT_RUN, "figure"].unique().tolist():
         caption += f" This study leaves out some or all of {', '.join(skipped)}."
-    misses = _misses(card[card["verdict"] == MISSED], pd.read_csv(causes, dtype=str))
+    misses = _misses(card[card["verdict"] == MISSED], read_runs([causes]))
     return Exhibit("Scorecard", caption, card, table=_overview(card), appendix=misses)
 
 
@@ -78,7 +78,7 @@ def _misses(missed: pd.DataFrame, causes: pd.DataFrame) -> str:
     for _, cause in causes.iterrows():
         applies = table["cause"] == "not known"
         for key, value in cause.drop("cause").dropna().items():
-            applies &= missed[key].map("{:g}".format if key == "n" else str) == value
+            applies &= missed[key] == value
         if applies.any():
             notes.append(f"{len(notes) + 1}. {cause['cause']}")
             table.loc[applies, "cause"] = f"see {len(notes)}"
