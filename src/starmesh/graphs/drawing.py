@@ -20,7 +20,7 @@ PIVOTS = 30
 
 def draw(path: Path, labelled: LabelledGraph) -> None:
     """Strongly joined vertices lie close together, and strong edges are dark and wide."""
-    from matplotlib import colormaps, colors, ticker
+    from matplotlib import colormaps, colors
     from matplotlib.collections import LineCollection
     from matplotlib.figure import Figure
 
@@ -36,9 +36,12 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
     segments = np.stack([points[edges.sources], points[edges.targets]], axis=1)
     lines = LineCollection(list(segments), linewidths=0.3 + scale, colors="#3b6ea5")
     if len(edges) and edges.weights.max() > edges.weights.min():
-        high = edges.weights.max()
-        faintest = high / 1e4 if labelled.unit == "conductance" else 0
-        norm = colors.LogNorm(max(edges.weights.min(), faintest), high, clip=True)
+        low, high = edges.weights.min(), edges.weights.max()
+        if labelled.unit == "conductance":
+            low = np.clip(low, high / 1e4, high / 30)
+        else:
+            high = np.clip(high, low * 30, low * 1e4)
+        norm = colors.LogNorm(low, high, clip=True)
         shades = colormaps["Blues"](np.linspace(0.15, 1, 256))
         level = np.asarray(norm(edges.weights))
         if labelled.unit == "length":
@@ -48,8 +51,7 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
         lines = LineCollection(
             list(segments), array=edges.weights, norm=norm, cmap=palette, linewidths=widths
         )
-        marks = ticker.LogFormatterSciNotation()
-        figure.colorbar(lines, ax=axes, label=labelled.unit, shrink=0.6, format=marks)
+        figure.colorbar(lines, ax=axes, label=labelled.unit, shrink=0.6)
     axes.add_collection(lines)
     axes.scatter(
         points[:, 0],
@@ -62,13 +64,13 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
     )
     if graph.n <= MOST_LABELS:
         for label, point in zip(labelled.labels.values, points, strict=True):
-            text = str(label)[:30]
-            axes.annotate(text, point, (4, 4), textcoords="offset points", size=8, parse_math=False)
+            text = axes.annotate(str(label)[:30], point, (4, 4), textcoords="offset points", size=8)
+            text.set(parse_math=False, bbox={"fc": "white", "alpha": 0.8, "pad": 0.5, "lw": 0})
     shown = f", the strongest {len(edges):,} drawn" if len(edges) < graph.m else ""
     axes.set_title(f"{counted(graph.n, 'vertex', 'vertices')}, {counted(graph.m, 'edge')}{shown}")
     axes.set_axis_off()
     with atomic_path(path) as scratch:
-        figure.savefig(scratch, dpi=150)
+        figure.savefig(scratch, dpi=150, bbox_inches="tight")
 
 
 def _skeleton(n: int, weakest_first: Edges) -> Graph:

@@ -199,8 +199,21 @@ def test_the_summary_says_what_was_read(read):
     )
 
 
+def test_a_long_file_is_read_in_pieces_of_whole_rows(read, monkeypatch):
+    monkeypatch.setattr("starmesh.graphs.files.text.PIECE", 21)
+    rows = "".join(f'{v},"two\nlines",1\n\n' for v in range(30))
+    assert edges_of(read("source,target,weight\n" + rows)) == {
+        (str(v), "two\nlines"): 1 for v in range(30)
+    }
+    with pytest.raises(InputError, match="row 62: conductance -1"):
+        read("source,target,weight\n" + "a,b,1\n\n" * 30 + "a,c,-1")
+
+
 def test_whole_numbers_stay_exact():
-    assert parse_table("value\n9007199254740993\n-4\n", "f").numbers(0).tolist() == [2**53 + 1, -4]
+    assert parse_table(["value\n9007199254740993\n-4\n"], "f").numbers(0).tolist() == [
+        2**53 + 1,
+        -4,
+    ]
 
 
 @given(st.text('ab1.,;\t "#%\n\r-e', max_size=40))

@@ -1,6 +1,7 @@
 """Edge lists: CSV, other delimited text, and Parquet."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -44,9 +45,8 @@ def list_table(table: Table, site_column: str | None = None) -> Listing:
     notes: tuple[str, ...] = () if evident else (f"columns {quoted(used)}",)
     notes += _twins(labels)
     sites = None if site is None else number_labels(table.cells(site))[1][0].astype(np.int64)
-    return Listing(
-        table.origin, Labels(labels), edges, table.locate, meaning, notes=notes, sites=sites
-    )
+    locate = replace(table, columns=[]).locate  # lets go of the text
+    return Listing(table.origin, Labels(labels), edges, locate, meaning, notes=notes, sites=sites)
 
 
 def _twins(labels: list[str]) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from starmesh.graphs.files.cells import as_numpy
 from starmesh.graphs.files.matrix_files import numbered_labels
 from starmesh.graphs.files.numbers import parse_numbers
 from starmesh.graphs.files.options import Meaning
-from starmesh.graphs.files.table import as_numpy
 from starmesh.graphs.graph import Edges
 from starmesh.graphs.listing import Listing
 from starmesh.graphs.matrices import require_vertices

@@ -4,14 +4,15 @@ Vertices are numbered as `in_label_order` sorts them, so their numbers do not de
 of a file's rows.
 """
 
+from collections.abc import Sequence
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from starmesh.graphs.files.cells import as_numpy
 from starmesh.graphs.files.spreadsheet import unguard
-from starmesh.graphs.files.table import as_numpy
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.threads import parallel_map
 
@@ -21,24 +22,26 @@ MOST_DIGITS = 18
 def number_labels(*columns: pa.ChunkedArray) -> tuple[list[str], list[Vertices]]:
     """The distinct labels in order, and for each column the number of every cell."""
     integers = [values for values in parallel_map(_plain_integers, columns) if values is not None]
-    if len(integers) == len(columns):
-        largest = max(values.max() for values in integers)
-        if largest < 8 * len(integers[0]) + 2**16:
-            return _number_by_table(integers, largest)
-    return _number_by_hashing(columns)
+    if len(integers) < len(columns):
+        return _number_by_hashing(columns)
+    largest = max(pc.max(values).as_py() for values in integers)
+    if largest > 8 * len(integers[0]) + 2**16:
+        return _number_by_hashing(integers)
+    return _number_by_table(parallel_map(as_numpy, integers), largest)
 
 
-def _plain_integers(cells: pa.ChunkedArray) -> Integers | None:
+def _plain_integers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
     """The values, if every cell is just what printing its value gives."""
     for sample in (cells[:100], cells):
         if not pc.all(pc.ascii_is_decimal(sample)).as_py():
             return None
-    lengths = as_numpy(pc.binary_length(cells))
-    if lengths.max() > MOST_DIGITS:
+    if _longest(cells) > MOST_DIGITS or _longest(cells.filter(pc.starts_with(cells, "0"))) > 1:
         return None
-    values = as_numpy(cells.cast(pa.int64()))
-    least_of_length = np.array([0, 0, *10 ** np.arange(1, MOST_DIGITS)])
-    return values if (values >= least_of_length[lengths]).all() else None
+    return cells.cast(pa.int64())
+
+
+def _longest(cells: pa.ChunkedArray) -> int:
+    return pc.max(pc.binary_length(cells)).as_py() or 0
 
 
 def _number_by_table(columns: list[Integers], largest: int) -> tuple[list[str], list[Vertices]]:
@@ -49,20 +52,22 @@ def _number_by_table(columns: list[Integers], largest: int) -> tuple[list[str], 
     return list(map(str, np.flatnonzero(present).tolist())), parallel_map(numbers.take, columns)
 
 
-def _number_by_hashing(columns: tuple[pa.ChunkedArray, ...]) -> tuple[list[str], list[Vertices]]:
+def _number_by_hashing(columns: Sequence[pa.ChunkedArray]) -> tuple[list[str], list[Vertices]]:
     """Each column on its own thread, and then the few distinct labels together."""
     encoded = parallel_map(_encode, columns)
     found = pa.chunked_array([labels for labels, _ in encoded])
-    if pc.any(pc.match_substring_regex(found, r"^'|[^[:ascii:]]")).as_py():
+    is_text = pa.types.is_string(found.type)
+    if is_text and pc.any(pc.match_substring_regex(found, r"^'|[^[:ascii:]]")).as_py():
         found = pa.chunked_array([_respelled(found.to_pylist())])
     labels, positions = _encode(found)
-    keys = pa.RecordBatch.from_arrays([pc.utf8_length(labels), labels], ["length", "label"])
-    order = pc.sort_indices(keys, [("length", "ascending"), ("label", "ascending")])
+    order = pc.sort_indices(labels)
+    if is_text:
+        order = order.take(pc.sort_indices(pc.utf8_length(labels).take(order)))
     ranks = np.empty(len(labels), np.int32)
     ranks[as_numpy(order)] = np.arange(len(labels))
     parts = np.split(ranks[positions], np.cumsum([len(own) for own, _ in encoded[:-1]], dtype=int))
     numbers = [part[indices] for part, (_, indices) in zip(parts, encoded, strict=True)]
-    return labels.take(order).to_pylist(), numbers
+    return labels.take(order).cast(pa.string()).to_pylist(), numbers
 
 
 def _respelled(cells: list[str]) -> list[str]:

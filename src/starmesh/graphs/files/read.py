@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
+
+import pyarrow as pa
 
 from starmesh.graphs.files import edge_table, graphml, matrix_files, numbered_files
 from starmesh.graphs.files.options import DEFAULTS, ReadOptions
 from starmesh.graphs.files.table import PARQUET, SPREADSHEETS, parse_table, read_table
-from starmesh.graphs.files.text import PathLike, format_suffix, read_text
+from starmesh.graphs.files.text import PathLike, format_suffix, read_pieces
 from starmesh.graphs.labelled import LabelledGraph, Unit
 from starmesh.graphs.listing import Listing, simplify
 from starmesh.support import progress
@@ -25,7 +28,9 @@ def read_graph(
     path: PathLike, options: ReadOptions = DEFAULTS, unit: Unit | None = "conductance"
 ) -> LabelledGraph:
     """The graph in a file, with weights in `unit`. docs/files.md gives the rules."""
-    return simplify(read_listing(path, options), options, unit)
+    listing = read_listing(path, options)
+    pa.default_memory_pool().release_unused()
+    return simplify(listing, options, unit)
 
 
 def read_listing(path: PathLike, options: ReadOptions, site_column: str | None = None) -> Listing:
@@ -43,14 +48,15 @@ def read_listing(path: PathLike, options: ReadOptions, site_column: str | None =
     if suffix in BINARY_READERS:
         listing = BINARY_READERS[suffix](path, options)
     else:
-        text = read_text(path, options.encoding)
-        if (reader := _text_reader(text, suffix)) is None:
-            table = parse_table(
-                edge_table.without_dictionaries(text), str(path), options, is_header
+        rest = read_pieces(path, options.encoding)
+        head = next(rest)
+        pieces = chain([head], rest)
+        if (reader := _text_reader(head, suffix)) is None:
+            rows = map(edge_table.without_dictionaries, pieces)
+            return edge_table.list_table(
+                parse_table(rows, str(path), options, is_header), site_column
             )
-            del text
-            return edge_table.list_table(table, site_column)
-        listing = reader(text, str(path))
+        listing = reader("".join(pieces), str(path))
     if site_column or (options.columns and suffix != ".graphml"):
         option = "--site-column" if site_column else "--columns"
         raise InputError(f"{path} is not a table, so {option} does not apply to it")

@@ -1,10 +1,9 @@
 """Tables of text, from delimited files as people save them and from Parquet."""
 
-import csv
-import io
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,14 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from starmesh.graphs.files.layout import BLANKS, IsHeader, Layout, find_layout, is_tagged_row
+from starmesh.graphs.files.cells import as_numpy, cut_rows
+from starmesh.graphs.files.layout import IsHeader, find_layout
 from starmesh.graphs.files.numbers import parse_numbers
 from starmesh.graphs.files.options import DEFAULTS, ReadOptions
-from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes, read_text
-from starmesh.graphs.wording import counted, quoted
+from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes, read_pieces
+from starmesh.graphs.wording import quoted
 from starmesh.support.arrays import Floats, Integers
 from starmesh.support.errors import InputError
-from starmesh.support.threads import parallel_map
 
 PARQUET = (".parquet", ".pq")
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
@@ -116,14 +115,6 @@ class Table:
         return as_numpy(parse_numbers(self.text(column), kind, decimal, self.separator, locate))
 
 
-def as_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
-    """A writable copy. Arrow's own `to_numpy` would spend 0.2 s on importing pandas."""
-    chunks = [
-        np.from_dlpack(chunk) for chunk in getattr(numbers, "chunks", [numbers]) if len(chunk)
-    ]
-    return np.concatenate(chunks) if chunks else np.empty(0, numbers.type.to_pandas_dtype())
-
-
 def read_table(
     path: PathLike,
     options: ReadOptions = DEFAULTS,
@@ -139,108 +130,38 @@ def read_table(
         return _read_parquet(path, options)
     if suffix in SPREADSHEETS:
         raise InputError(f"{path} is a workbook; save the sheet as CSV")
-    return parse_table(read_text(path, options.encoding), str(path), options, known, separator)
+    return parse_table(read_pieces(path, options.encoding), str(path), options, known, separator)
 
 
 def parse_table(
-    text: str,
+    text: Iterable[str],
     origin: str,
     options: ReadOptions = DEFAULTS,
     known: Iterable[str] | IsHeader = (),
     separator: str | None = None,
 ) -> Table:
-    """As `read_table`, for text that is already in memory."""
+    """As `read_table`, for text in pieces of whole rows."""
     names = set() if callable(known) else set(map(plain_name, known))
 
     def has_known_name(row: list[str]) -> bool | None:
         return not names.isdisjoint(map(plain_name, row)) or None
 
-    layout = find_layout(text, known if callable(known) else has_known_name, separator)
+    pieces = iter(text)
+    head = next(pieces)
+    layout = find_layout(head, known if callable(known) else has_known_name, separator)
     if layout is None:
         raise InputError(f"{origin} has no rows")
-    body = _tidy(text[layout.offset :], layout)
-    try:
-        columns = _parse_cells(body, layout)
-    except pa.ArrowInvalid:
-        columns = _parse_cells(_even_out(body, layout, origin), layout)
-    if b'"' in body:
-        _refuse_open_quote(body, layout, origin, len(columns[0]))
-    padding = {b" ", b"\t"} - {layout.separator.encode()}
-    if any(blank in body for blank in padding) or not body.isascii():
-        columns = parallel_map(pc.utf8_trim_whitespace, columns)
-    used = np.zeros(len(columns[0]), bool)
-    for column in columns:
-        if not used.all():
-            used |= as_numpy(pc.binary_length(column)) > 0
+    parts, line = [], layout.line
+    for piece in chain([head[layout.offset :]], pieces):
+        parts.append(cut_rows(piece, replace(layout, line=line), origin))
+        line += piece.count("\n")
+    columns = [
+        pa.chunked_array([chunk for part, _ in parts for chunk in part[index].chunks], pa.string())
+        for index in range(layout.width)
+    ]
     header = layout.header and (layout.header + [""] * layout.width)[: layout.width]
-    if header and header[0] and text.find(header[0], layout.offset) >= 0:
-        repeats = [pc.equal(column, name) for column, name in zip(columns, header, strict=True)]
-        used &= ~np.all(repeats, axis=0)
-    if not used.all():
-        columns = [column.filter(used) for column in columns]
-    rows = np.flatnonzero(used) + layout.line
+    rows = np.concatenate([lines for _, lines in parts])
     return Table(origin, header, columns, rows, options, layout.separator)
-
-
-def _tidy(body: str, layout: Layout) -> bytes:
-    """Empty the comment lines and squeeze the blanks. Every line keeps its number."""
-    if any(sign in body for sign in "#%/`"):
-
-        def unless_data(line: re.Match[str]) -> str:
-            return line[0] if is_tagged_row(line[0][1:], layout.width, layout.separator) else "\n"
-
-        mark = r"[#%]" if layout.width > 1 else r"[#%](?![^\s#%])"
-        body = re.sub(rf'\n[ \t"]*(?:{mark}|// |```)[^\n]*', unless_data, "\n" + body)[1:]
-    raw = body.encode()
-    if layout.separator == BLANKS:
-        raw = raw.replace(b"\t", b" ")
-        blank = np.frombuffer(raw, np.uint8) <= ord(" ")
-        if (blank[1:] & blank[:-1]).any():
-            while b"  " in raw:
-                raw = raw.replace(b"  ", b" ")
-            raw = raw.replace(b"\n ", b"\n").replace(b" \n", b"\n")
-        raw = raw.strip(b" ")
-    elif b'"' in raw:
-        separator = layout.separator.encode()
-        raw = raw.replace(separator + b' "', separator + b'"')
-    return raw if raw.endswith(b"\n") else raw + b"\n"
-
-
-def _parse_cells(body: bytes, layout: Layout) -> list[pa.ChunkedArray]:
-    names = [str(index) for index in range(layout.width)]
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(body),
-        pyarrow.csv.ReadOptions(column_names=names, block_size=2**22),
-        pyarrow.csv.ParseOptions(
-            delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=b'"' in body
-        ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    )
-    return list(table.columns)
-
-
-def _even_out(body: bytes, layout: Layout, origin: str) -> bytes:
-    """Pad short rows and drop empty cells from long ones, so that Arrow takes them."""
-    even = io.StringIO()
-    writer = csv.writer(even, delimiter=layout.separator, lineterminator="\n")
-    reader = csv.reader(io.StringIO(body.decode()), delimiter=layout.separator)
-    try:
-        for row in reader:
-            if len(row) > layout.width and any(map(str.strip, row[layout.width :])):
-                raise InputError(
-                    f"{origin}, row {layout.line + reader.line_num - 1}: it has "
-                    f"{counted(len(row), 'cell')}, where other rows have {layout.width}"
-                )
-            writer.writerow(row[: layout.width] + [""] * (layout.width - len(row)))
-    except csv.Error as error:
-        raise InputError(f"{origin}, row {layout.line + reader.line_num - 1}: {error}") from None
-    return even.getvalue().encode()
-
-
-def _refuse_open_quote(body: bytes, layout: Layout, origin: str, rows: int) -> None:
-    """A quote that never closes swallows the rest of the file into the last row."""
-    if body.count(b'"') % 2 and re.search(rb'(^|[\s,;|])"[^"]*$', body[body.rfind(b'"') - 1 :]):
-        raise InputError(f"{origin}, row {layout.line + rows - 1}: a quote is never closed")
 
 
 def _read_parquet(path: PathLike, options: ReadOptions) -> Table:

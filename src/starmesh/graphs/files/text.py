@@ -21,6 +21,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".bz2": bz2.open,
     ".xz": lzma.open,
 }
+PIECE = 2**23  # characters; small pieces reuse memory, which is quicker than getting more
 DAMAGE = (EOFError, OSError, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
@@ -55,10 +56,23 @@ def read_bytes(path: PathLike) -> bytes:
 
 
 def read_text(path: PathLike, encoding: str) -> str:
-    """The file's text, with every line ending as "\\n"."""
+    return "".join(read_pieces(path, encoding))
+
+
+def read_pieces(path: PathLike, encoding: str) -> Iterator[str]:
+    """The file's text in pieces of whole rows, with every line ending as "\\n"."""
+    blank = True
     try:
-        with open_binary(path) as stream:
-            text = io.TextIOWrapper(stream, encoding).read()
+        with open_binary(path) as stream, io.TextIOWrapper(stream, encoding) as text:
+            while piece := text.read(PIECE) + text.readline():
+                if '"' in piece and piece.count('"') % 2:
+                    piece += _through_closing_quote(text)
+                if "\0" in piece:
+                    raise InputError(
+                        f"{path} holds NUL bytes: it is not text, or it needs another --encoding"
+                    )
+                blank = blank and piece.isspace()
+                yield piece
     except LookupError:
         raise InputError(f"--encoding {encoding} names no text encoding") from None
     except UnicodeError as error:
@@ -66,11 +80,17 @@ def read_text(path: PathLike, encoding: str) -> str:
             f"{path} is not {encoding.removesuffix('-sig')} text; save it as UTF-8, or name its "
             "encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from error
-    if not text or text.isspace():
+    if blank:
         raise InputError(f"{path} is empty")
-    if "\0" in text:
-        raise InputError(f"{path} holds NUL bytes: it is not text, or it needs another --encoding")
-    return text
+
+
+def _through_closing_quote(text: IO[str]) -> str:
+    lines = []
+    for line in text:
+        lines.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(lines)
 
 
 def _only_member(path: PathLike) -> IO[bytes]:
