@@ -65,7 +65,7 @@ class IterativeSolver:
     def solve(self, demand: Floats, tolerance: float = 1e-10) -> Floats:
         """Potentials whose error in the energy norm is about `tolerance` times their own size."""
         potentials, residual = np.zeros(len(demand)), demand.copy()
-        direction = self._precondition(residual)
+        direction = self.precondition(residual)
         energy = residual @ direction
         target = tolerance**2 * energy
         for _ in range(MOST_STEPS):
@@ -75,14 +75,14 @@ class IterativeSolver:
             step = energy / (direction @ flow)
             potentials += step * direction
             residual -= step * flow
-            guess = self._precondition(residual)
+            guess = self.precondition(residual)
             previous, energy = energy, residual @ guess
             direction *= energy / previous
             direction += guess
         raise InputError(f"the iterative solver did not converge in {MOST_STEPS} steps")
 
-    def _precondition(self, residual: Floats) -> Floats:
-        """Rounding leaves a little net current in each component, which no potential can carry."""
+    def precondition(self, residual: Floats) -> Floats:
+        """An approximate solve. It first clears the net current that rounding left."""
         if len(self._sizes) == 1:
             residual -= residual.mean()
         else:
