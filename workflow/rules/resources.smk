@@ -7,8 +7,9 @@ import psutil
 PYTHON_MB = 700  # the interpreter, its libraries and the compiler
 TINY_SECONDS = 20
 
-# On one machine, jobs that run side by side must fit in its memory together.
-if workflow.is_main_process and workflow.local_exec and "mem_mb" not in workflow.global_resources:
+# On one machine, jobs that run side by side must fit in its memory together. A cluster sets --jobs.
+ON_ONE_MACHINE = workflow.is_main_process and workflow.resource_settings.nodes is None
+if ON_ONE_MACHINE and "mem_mb" not in workflow.global_resources:
     workflow.register_resource("mem_mb", int(0.9 * psutil.virtual_memory().total / 1e6))
 
 

@@ -10,7 +10,7 @@ import typer
 
 from starmesh.support.errors import InputError
 
-STUDY_FILES = ("Snakefile", "config", "workflow", "data/published", "data/public.csv")
+STUDY_FILES = ("Snakefile", "config", "profiles", "workflow", "data/published", "data/public.csv")
 
 
 def init(

@@ -14,12 +14,7 @@ from markupsafe import Markup
 
 from starmesh.studies.tables import markdown_table
 
-SECTIONS = {
-    "": "Reproduction",
-    "schur": "Schur complements",
-    "spanners": "Spanners",
-    "aggregation": "Aggregation",
-}
+SECTIONS = {"": "Reproduction", "schur": "Schur complements", "dynamic": "Graphs that change"}
 MEDIA = {".png": "image/png", ".csv": "text/csv"}
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -33,7 +28,11 @@ def write_report(pages: list[Path], template: Path, study: dict[str, Any]) -> st
     for page in pages:
         name = page.relative_to(folder / "figures").with_suffix("")
         family = name.parts[0] if len(name.parts) > 1 else ""
-        section = {"title": SECTIONS[family], "settings": _yaml(study.get(family)), "exhibits": []}
+        section = {
+            "title": SECTIONS.get(family, family.capitalize()),
+            "settings": _yaml(study.get(family)),
+            "exhibits": [],
+        }
         exhibit = _render(page) | {
             "id": "-".join(name.parts),
             "settings": _yaml(settings.get(page)),

@@ -22,12 +22,7 @@ LATEX = {
 def read_runs(paths: Iterable[Path]) -> pd.DataFrame:
     """Several CSV files as one table. Names such as `NA` and `007` stay text."""
     text = dict.fromkeys(TEXT_COLUMNS, str)
-    parts = [
-        pd.read_csv(
-            path, dtype=text, keep_default_na=False, na_values=[""], float_precision="round_trip"
-        )
-        for path in paths
-    ]
+    parts = [pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""]) for path in paths]
     return pd.concat(parts, ignore_index=True)
 
 
@@ -59,7 +54,12 @@ def spread(mean: float, deviation: float) -> str:
 
 def markdown_text(text: str) -> str:
     """One line that Markdown shows exactly as typed."""
-    return re.sub(r"[\\`*\[\]<>|&$~]|(?<!\w)_|_(?!\w)", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"^(\d*)((?<=\d)[.)](?= |$)|^[-+](?![\d.]))", r"\1\\\2", _escape_inline(text))
+
+
+def _escape_inline(text: str) -> str:
+    marks = r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])"
+    return re.sub(marks, r"\\\g<0>", " ".join(text.split()))
 
 
 def latex_text(text: str) -> str:

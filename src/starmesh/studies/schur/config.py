@@ -1,7 +1,7 @@
 """The `schur` section of a config file."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
@@ -55,6 +55,7 @@ class Photo(Points):
     """A photo's pixels as points (row, column, R, G, B)."""
 
     kind: Literal["photo"]
+    """Marks the dataset as a photo."""
     file: DataFile
     """A path, `sklearn:china.jpg`, or `public:NAME` for a file in `data/public.csv`."""
     resize: tuple[PositiveInt, PositiveInt] | None = None
@@ -67,6 +68,7 @@ class GraphFile(DatasetBase):
     """A graph in any format that `starmesh info` reads."""
 
     kind: Literal["file"]
+    """Marks the dataset as a graph file."""
     file: DataFile
     """A path, or `public:NAME` for a file in `data/public.csv`."""
     columns: str | None = None
@@ -110,16 +112,16 @@ class Sweep(Settings):
     budget: Grid[Fraction] = (0.05, 0.1, 0.2, 0.4)
     """What the `budget` method may send, as shares of the graph's edges."""
     weight_bits: Annotated[int, Field(ge=1, le=52)] | None = None
-    """Bits kept of each weight, for all methods alike. By default each method decides."""
+    """Bits kept of each weight, for all sampling methods alike. By default each method decides."""
     runs: PositiveInt | None = None
     """Use only the dataset's first so many runs."""
     show: Literal["curves", "table", "tradeoff"] = "curves"
     """Cost, error and size along an axis; the same as a table; or error against cost."""
 
     @model_validator(mode="after")
-    def _budget_has_no_epsilon(self) -> Self:
-        if "budget" in self.methods and self.show != "tradeoff":
-            raise ValueError("the method budget takes no ε, so it needs `show: tradeoff`")
+    def _methods_can_be_shown(self) -> Self:
+        if self.show != "tradeoff" and ("budget" in self.methods or self.methods == ("send-all",)):
+            raise ValueError("budget, and send-all by itself, take no ε, so need `show: tradeoff`")
         return self
 
 
@@ -152,11 +154,13 @@ class SchurStudy(Settings):
 
 def _standard_sweeps(dataset: str) -> dict[str, Sweep]:
     epsilon = (0.2, 0.3, 0.5, 0.7, 0.9)
-    methods: tuple[Method, ...] = PUBLISHED_METHODS
-    return {
-        f"{dataset}-epsilon": Sweep(dataset=(dataset,), epsilon=epsilon, methods=methods),
-        f"{dataset}-sites": Sweep(dataset=(dataset,), sites=(2, 5, 10), methods=methods),
+    base = Sweep(dataset=(dataset,), methods=(*PUBLISHED_METHODS, "certified"))
+    changes: dict[str, dict[str, Any]] = {
+        "epsilon": {"epsilon": epsilon},
+        "sites": {"sites": (2, 5, 10)},
+        "tradeoff": {"epsilon": epsilon, "methods": get_args(Method), "show": "tradeoff"},
     }
+    return {f"{dataset}-{name}": base.model_copy(update=change) for name, change in changes.items()}
 
 
 def _misfit(sweep: Sweep, dataset: Dataset) -> str | None:

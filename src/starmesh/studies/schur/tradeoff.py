@@ -42,7 +42,11 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: 
             sentences.append(f"{name}: {savings}")
     lead = "At the error that LocalSC delivers, its edges and bytes are these multiples of another "
     lead += f"method's. {'. '.join(sentences)}. "
-    wire = f"Every method rounds weights to {weight_bits} bits. " if weight_bits else ""
+    wire = (
+        f"All methods share one wire format, and all but Send all round to {weight_bits} bits. "
+        if weight_bits
+        else ""
+    )
     caption = (
         f"{lead + sweeps.guarantee(summary) if sentences else sweeps.findings(summary)} {wire}"
         "The lower bound Ω(|T|·s) has no known constant, so the dotted line shows only its scale. "

@@ -1,0 +1,93 @@
+import re
+
+import pytest
+
+from starmesh.studies.config import load_study
+from starmesh.studies.reference import config_reference
+from starmesh.studies.schur.plan import Plan
+from starmesh.support.errors import InputError
+
+pytestmark = pytest.mark.usefixtures("in_checkout")
+
+
+def with_schur(**changes):
+    return load_study({"extends": "config/default.yaml", "schur": changes})
+
+
+@pytest.mark.parametrize("name", ["default", "paper", "regression"])
+def test_shipped_configs_are_valid_and_write_apart(name):
+    assert load_study({"extends": f"config/{name}.yaml"}).output == f"results/{name}"
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        (
+            {"sweeps": {"5a": {"epsilom": 1}}},
+            "5a.epsilom is an unknown key (did you mean epsilon?)",
+        ),
+        ({"sweeps": {"5a": {"epsilon": [0.2, 1.5]}}}, "5a.epsilon: input should be less than"),
+        ({"sweeps": {"5a": {"epsilon": float("nan")}}}, "schur.sweeps.5a.epsilon"),
+        ({"sweeps": {"5a": {"epsilon": []}}}, "needs at least one value"),
+        ({"sweeps": {"5a": {"sites": [3, 3]}}}, "5a.sites: lists a value twice"),
+        ({"sweeps": {"5a": {"methods": "fast"}}}, "not 'fast'"),
+        ({"sweeps": {"5a": {"methods": "budget"}}}, "show: tradeoff"),
+        ({"sweeps": {"5a": {"methods": "send-all"}}}, "show: tradeoff"),
+        ({"sweeps": {"5a": {"dataset": "squares"}}}, "squares is not under datasets"),
+        ({"sweeps": {"5a": {"runs": 99}}}, "runs is 99"),
+        ({"sweeps": {"5a": {"rate": 0.0001}}}, "fewer than 2 terminals"),
+        ({"sweeps": {"5a": {"n": 10}}}, "k is 20"),
+        ({"sweeps": {"photo": {"sites": 7}}}, "multiple of 5"),
+        ({"sweeps": {"photo": {"n": 100}}}, "only a synthetic dataset"),
+        ({"sweeps": {"../up": {"dataset": "circles"}}}, "../up"),
+        ({"sweeps": {"new": {}}}, "schur.sweeps.new.dataset is missing"),
+        ({"datasets": {"circles": {"sigma": 0}}}, "schur.datasets.circles.sigma: input should"),
+        ({"datasets": {"sklearn-china": {"k": 7000}}}, "only 6600 pixels"),
+        ({"datasets": {"mine": {"kind": "file", "file": "no.csv"}}}, "there is no file no.csv"),
+        ({"datasets": {"mine": {"kind": "file", "file": "public:x"}}}, "public.csv has no x"),
+    ],
+)
+def test_a_fault_is_named_in_one_line(changes, message):
+    with pytest.raises(InputError, match=re.escape(message)) as error:
+        with_schur(**changes)
+    assert "\n" not in str(error.value)
+
+
+def test_extends_merges_mappings_replaces_lists_and_removes_on_null():
+    sweeps = with_schur(sweeps={"5a": {"epsilon": [0.7]}, "5b": None}).schur.sweeps
+    assert (sweeps["5a"].dataset, sweeps["5a"].epsilon) == (("circles",), (0.7,))
+    assert "5b" not in sweeps
+
+
+def test_a_config_that_extends_itself_is_refused(tmp_path):
+    (tmp_path / "a.yaml").write_text(f"extends: {tmp_path / 'a.yaml'}")
+    with pytest.raises(InputError, match="extends itself"):
+        load_study({"extends": tmp_path / "a.yaml"})
+
+
+def test_a_dataset_without_a_sweep_gets_the_standard_ones():
+    study = with_schur(datasets={"mine": {"kind": "file", "file": "README.md"}})
+    assert {"mine-epsilon", "mine-sites", "mine-tradeoff"} <= set(Plan(study.schur).sweeps)
+
+
+def test_jobs_cover_each_run_of_the_grid_once():
+    study = with_schur(
+        datasets={"circles": {"runs_per_job": 4}},
+        sweeps={"grid": {"dataset": "circles", "sites": [2, 3], "rate": [0.1, 0.2], "runs": 7}},
+    )
+    cases = Plan(study.schur).of_sweep["grid"]
+    covered = sorted((case.sites, case.rate, run) for case in cases for run in case.runs)
+    assert covered == [(s, r, run) for s in (2, 3) for r in (0.1, 0.2) for run in range(7)]
+    assert len({case.name for case in cases}) == len(cases) == 8
+
+
+def test_large_inputs_ask_for_more():
+    plan = Plan(load_study({"extends": "config/paper.yaml"}).schur)
+    small, large = plan.of_sweep["5a"][0].cost, plan.of_sweep["table-2"][0].cost
+    assert (small.threads, large.threads > 1) == (1, True)
+    assert small.megabytes < 100 < 5000 < large.megabytes < 15_000
+
+
+def test_the_config_reference_is_current(in_checkout):
+    page = (in_checkout / "docs/config.md").read_text(encoding="utf-8")
+    assert page == config_reference(), "run: python -m starmesh.studies.reference > docs/config.md"

@@ -1,0 +1,56 @@
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
+
+import pytest
+
+from starmesh.studies.public import fetch, locate
+from starmesh.support.errors import InputError
+
+CONTENT = b"0 1\n"
+
+
+@pytest.fixture
+def served(tmp_path, monkeypatch):
+    """A study whose registry lists graph.txt on a server of our own, and that server's folder."""
+    for name in ("served", "data", "local"):
+        (tmp_path / name).mkdir()
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        url = f"http://127.0.0.1:{server.server_port}/graph.txt"
+        row = f"graph.txt,{url},{hashlib.sha256(CONTENT).hexdigest()},nobody"
+        (tmp_path / "data/public.csv").write_text(f"name,url,sha256,credit\n{row}\n")
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setenv("STARMESH_DATA", "local")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield tmp_path / "served"
+        server.shutdown()
+
+
+def test_download(served):
+    (served / "graph.txt").write_bytes(CONTENT)
+    fetch("graph.txt")
+    assert locate("public:graph.txt").read_bytes() == CONTENT
+
+
+def test_the_local_folder_comes_first(served):
+    (served / "graph.txt").write_bytes(b"something else")
+    Path("local/graph.txt").write_bytes(CONTENT)
+    fetch("graph.txt")
+    assert locate("public:graph.txt").read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("folder", ["served", "local"])
+def test_a_wrong_checksum_leaves_no_file(served, folder):
+    Path(folder, "graph.txt").write_bytes(b"something else")
+    with pytest.raises(InputError, match="SHA-256"):
+        fetch("graph.txt")
+    assert not list(Path("data/raw").iterdir())
+
+
+def test_a_file_that_is_nowhere_says_what_to_do(served):
+    with pytest.raises(InputError, match=r"graph\.txt .* set STARMESH_DATA"):
+        fetch("graph.txt")
