@@ -1,0 +1,91 @@
+"""Protocols that give up before they have cost more than sending the whole graph."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from starmesh.coordinator import wire
+from starmesh.coordinator.site import Site, site_task, task_code
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.baselines import all_edges
+from starmesh.spanners.subgraphs import counts_hops, merge
+
+SMALL_SITE_BYTES = 128  # a site this small sends its edges at once: asking twice would cost more
+WORTHWHILE = 0.8  # of all edges' bytes: a wrong estimate costs more than a close one saves
+REFUSAL_BYTES = len(wire.encode((None,)))
+
+
+class Overspent(Exception):
+    """The next message would pass the allowance. It never leaves this package."""
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """What the sites hold together. Copies of an edge count once for each site."""
+
+    bytes: int
+    edges: int
+    hops: bool
+    largest: int  # the site with most bytes
+    received: dict[int, Edges]
+
+    def fetch_everything(self, sites: Sites) -> Graph:
+        silent = {index: () for index in range(sites.count) if index not in self.received}
+        with sites.phase("edges"):
+            parts = sites.ask_each(all_edges, silent)
+        return merge(sites.n, [*self.received.values(), *parts.values()])
+
+
+@site_task
+def describe(site: Site) -> Edges | tuple[int, int, bool]:
+    edges = site.graph.edges()
+    size = len(wire.encode((edges,)))
+    return edges if size <= SMALL_SITE_BYTES else (size, len(edges), counts_hops(site.graph))
+
+
+def take_census(sites: Sites) -> Census:
+    """One round. `bytes` is what it would cost to fetch the edges that did not come with it."""
+    with sites.phase("census"):
+        replies = sites.ask(describe)
+    received = {index: reply for index, reply in enumerate(replies) if isinstance(reply, Edges)}
+    rows = [
+        (0, len(reply), bool((reply.weights == 1).all())) if isinstance(reply, Edges) else reply
+        for reply in replies
+    ]
+    sizes, counts, hops = zip(*rows, strict=True)
+    return Census(sum(sizes), sum(counts), all(hops), sizes.index(max(sizes)), received)
+
+
+def capped_task(task: Callable[..., Any]) -> Callable[..., Any]:
+    """A site task for `Allowance.poll`. It answers None if its reply would be too long."""
+
+    @functools.wraps(task)
+    def capped(site: Site, limit: int, *arguments: Any) -> Any:
+        reply = task(site, *arguments)
+        return reply if len(wire.encode((reply,))) <= limit else None
+
+    return site_task(capped)
+
+
+class Allowance:
+    """Polls one site at a time, and lets no more than `limit` bytes cross the network."""
+
+    def __init__(self, sites: Sites, limit: int) -> None:
+        self.sites = sites
+        self._ceiling = sites.ledger.total.bytes_sent + limit
+
+    @property
+    def left(self) -> int:
+        return self._ceiling - self.sites.ledger.total.bytes_sent
+
+    def poll(self, task: Callable[..., Any], index: int, *arguments: Any) -> Any:
+        left = self.left
+        room = left - len(wire.encode((task_code(task), left, *arguments)))
+        if room < REFUSAL_BYTES:
+            raise Overspent
+        reply = self.sites.ask_each(task, {index: (room, *arguments)})[index]
+        if reply is None:
+            raise Overspent
+        return reply

@@ -1,0 +1,63 @@
+"""What the paper's constructions have to beat. The union of trees is `bfs.bfs_trees`."""
+
+import math
+
+import numpy as np
+
+from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.bfs import bfs_trees, goals_at, grow_tree
+from starmesh.spanners.clustering import edges_at
+from starmesh.spanners.demand import Demand
+from starmesh.spanners.subgraphs import merge
+from starmesh.support.arrays import Integers
+from starmesh.support.progress import report
+
+
+@site_task
+def all_edges(site: Site) -> Edges:
+    return site.graph.edges()
+
+
+@site_task
+def local_degrees(site: Site) -> Integers:
+    return site.graph.degrees()
+
+
+@site_task
+def locally_light_edges(site: Site, threshold: int) -> Edges:
+    return edges_at(site, site.graph.degrees() <= threshold)
+
+
+def send_all(sites: Sites) -> Graph:
+    return merge(sites.n, sites.ask(all_edges))
+
+
+def needed_paths(sites: Sites, demand: Demand) -> Graph:
+    """One shortest path a pair, routed over the edges of earlier paths where it can be."""
+    spanner = merge(sites.n, [])
+    for done, (root, targets) in enumerate(demand.groups()):
+        report("Finding paths", done / len(demand.roots))
+        tree = grow_tree(sites, root, goals_at(sites.n, targets), spanner, fewest_missing=True)
+        spanner = merge(sites.n, [spanner.edges(), tree.paths()])
+    return spanner
+
+
+def all_pairs(sites: Sites, duplicates: bool) -> Graph:
+    """The +2 spanner of Fernandez, Woodruff and Yasuda, which holds with high probability.
+
+    It keeps the edges at light vertices, and the trees of enough random roots to have one next to
+    every heavy vertex. Degrees cannot be added up over sites that may hold the same edge.
+    """
+    n = sites.n
+    threshold = math.isqrt(n if duplicates else sites.count * n)
+    with sites.phase("light edges"):
+        if duplicates:
+            light = sites.ask(locally_light_edges, threshold)
+        else:
+            light = sites.ask(edges_at, np.sum(sites.ask(local_degrees), axis=0) <= threshold)
+    count = min(n, math.ceil(n * math.log(n) / threshold))
+    roots = sites.rng().choice(n, count, replace=False).astype(np.int32)
+    with sites.phase("trees"):
+        return merge(n, [*light, bfs_trees(sites, roots).edges()])

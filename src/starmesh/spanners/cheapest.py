@@ -1,0 +1,127 @@
+"""The spanner that costs the fewest bytes. It estimates three strategies and runs the cheapest.
+
+Everything it tries comes out of one allowance, the size of all edges. If that runs out it fetches
+all edges, so it never costs much more than twice as much as sending everything.
+"""
+
+import math
+
+import numpy as np
+
+from starmesh.coordinator.site import Site
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.allowance import (
+    WORTHWHILE,
+    Allowance,
+    Census,
+    Overspent,
+    capped_task,
+    take_census,
+)
+from starmesh.spanners.bitmaps import search_by_bitmaps
+from starmesh.spanners.demand import Demand, Kind
+from starmesh.spanners.mirror import mirror_estimate, mirror_search
+from starmesh.spanners.smallest import shrink
+from starmesh.spanners.stars import Stars, find_stars
+from starmesh.spanners.subgraphs import merge
+from starmesh.support.arrays import Integers, Vertices
+
+WORTH_TRYING = 1.0  # bytes of edges for each vertex and site, below which nothing can be saved
+PILOT_ROOTS = 2
+PILOT_SHARE = 0.1  # of the allowance
+PILOT_MESSAGES = 40  # for each site
+MESSAGE_BYTES = 12  # a message's fixed part, which does not grow with the number of roots
+
+
+def cheapest(sites: Sites, demand: Demand, stretch: float) -> Graph:
+    census = take_census(sites)
+    allowance = Allowance(sites, census.bytes)
+    try:
+        if sites.count == 1 and census.edges > sites.n:
+            return _delegate(allowance, demand, stretch)
+        if census.bytes > WORTH_TRYING * sites.count * sites.n:
+            return _search(allowance, census, demand, stretch)
+    except Overspent:
+        pass
+    return shrink(census.fetch_everything(sites), demand, stretch, sites.seed)
+
+
+@capped_task
+def build_alone(
+    site: Site,
+    kind: Kind,
+    roots: Vertices,
+    targets: Vertices,
+    starts: Integers,
+    stops: Integers,
+    stretch: float,
+) -> Edges:
+    demand = Demand(kind, site.graph.n, roots, targets, starts, stops)
+    return shrink(site.graph, demand, stretch, site.seed).edges()
+
+
+def _delegate(allowance: Allowance, demand: Demand, stretch: float) -> Graph:
+    """A lone site knows the whole graph, so only the question and the answer need to travel."""
+    question = demand.kind, demand.roots, demand.targets, demand.starts, demand.stops, stretch
+    with allowance.sites.phase("delegation"):
+        return merge(demand.n, [allowance.poll(build_alone, 0, *question)])
+
+
+def _search(allowance: Allowance, census: Census, demand: Demand, stretch: float) -> Graph:
+    """Move the roots to hubs, and find exact paths from those by bitmaps or by mirroring."""
+    sites, n = allowance.sites, demand.n
+    stars = _stars(allowance, census, demand.roots, stretch)
+    moved = demand.moved_to(stars.hub)
+    by_mirror = mirror_estimate(sites, census, len(moved.roots))
+
+    # Sources want every vertex. Bitmaps pay for each target, so there the targets move instead.
+    hub_targets = demand.kind == "sources" and stretch >= 2
+    sample = _sample_of_hub_pairs(sites, census, demand) if hub_targets else moved
+    to_beat = min(by_mirror, census.bytes)
+    by_bitmaps = _bitmap_estimate(allowance, sample, to_beat) if census.hops else math.inf
+
+    if min(by_mirror, by_bitmaps) >= WORTHWHILE * census.bytes:
+        raise Overspent
+    if by_mirror < by_bitmaps:
+        paths = mirror_search(allowance, census, moved)
+        return merge(n, [stars.spokes, shrink(paths, moved, 0, sites.seed).edges()])
+    if hub_targets:
+        stars = _stars(allowance, census, demand.targets, stretch)
+        moved = _from_smaller_side(n, demand.roots, np.unique(stars.hub))
+    return search_by_bitmaps(allowance, moved, merge(n, [stars.spokes]))
+
+
+def _stars(allowance: Allowance, census: Census, vertices: Vertices, stretch: float) -> Stars:
+    # Sums of lengths are rounded, so their spokes leave a margin.
+    radius = stretch / 2 if census.hops else stretch / 2 * (1 - 1e-6)
+    useless = radius < 1 if census.hops else radius == 0
+    return find_stars(allowance, vertices[:0] if useless else vertices, radius)
+
+
+def _sample_of_hub_pairs(sites: Sites, census: Census, demand: Demand) -> Demand:
+    """The sources with as many random vertices as a dominating set is likely to have."""
+    degree = 2 + 2 * census.edges / sites.n
+    count = math.ceil(sites.n * math.log(degree) / (2 * degree))
+    return _from_smaller_side(sites.n, demand.roots, sites.rng().choice(sites.n, count, False))
+
+
+def _from_smaller_side(n: int, left: Vertices | Integers, right: Vertices | Integers) -> Demand:
+    return Demand.between(n, *sorted([left, right], key=len))
+
+
+def _bitmap_estimate(allowance: Allowance, demand: Demand, to_beat: float) -> float:
+    """Search from a few of the roots and scale up what that cost, or stop once it cannot win."""
+    sites, count = allowance.sites, len(demand.roots)
+    pilot = demand[sites.rng().permutation(count)[:PILOT_ROOTS]]
+    before = sites.ledger.total
+    fair = to_beat * PILOT_ROOTS / max(1, count) + PILOT_MESSAGES * MESSAGE_BYTES * sites.count
+    try:
+        share = Allowance(sites, int(min(fair, PILOT_SHARE * allowance.left)))
+        search_by_bitmaps(share, pilot, merge(sites.n, []))
+    except Overspent:
+        return math.inf
+    after = sites.ledger.total
+    fixed = MESSAGE_BYTES * (after.messages - before.messages)
+    growing = max(0, after.bytes_sent - before.bytes_sent - fixed)
+    return fixed * math.ceil(count / 64) + growing * count / PILOT_ROOTS

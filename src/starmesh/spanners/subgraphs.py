@@ -1,0 +1,53 @@
+"""Graphs whose weights are lengths, and their subgraphs."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.jit import kernel
+
+
+def merge(n: int, parts: Iterable[Edges]) -> Graph:
+    """The graph of several edge lists. Of an edge's copies, the shortest counts."""
+    return union(n, parts, parallel="min")
+
+
+def counts_hops(graph: Graph) -> bool:
+    """Whether every length is 1."""
+    return bool((graph.weights == 1).all())
+
+
+def edges_of(graph: Graph, sources: Vertices, targets: Vertices) -> Edges:
+    """The given edges with their lengths in the graph: infinite where it has no such edge."""
+    ends = Edges.of(sources, targets)
+    return ends.with_weights(_look_up(*graph.rows, ends.sources, ends.targets))
+
+
+def absent_from(graph: Graph, edges: Edges) -> Edges:
+    """The edges that the graph lacks, or has only at a greater length."""
+    return edges[edges.weights < edges_of(graph, edges.sources, edges.targets).weights]
+
+
+def sorted_edges(edges: Edges) -> Edges:
+    """By source and then target, which is the order that the wire format packs best."""
+    return edges[np.lexsort((edges.targets, edges.sources))]
+
+
+@kernel
+def _look_up(
+    indptr: Integers, indices: Vertices, weights: Floats, sources: Vertices, targets: Vertices
+) -> Floats:
+    lengths = np.empty(len(sources))
+    for e in range(len(sources)):
+        low, end = indptr[sources[e]], indptr[sources[e] + 1]
+        high = end
+        while low < high:
+            middle = (low + high) // 2
+            if indices[middle] < targets[e]:
+                low = middle + 1
+            else:
+                high = middle
+        lengths[e] = weights[low] if low < end and indices[low] == targets[e] else np.inf
+    return lengths
