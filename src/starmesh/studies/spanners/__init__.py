@@ -1,0 +1,1 @@
+"""The spanner study: sweeps over demands, sizes and sites, and the bounds beside their growth."""

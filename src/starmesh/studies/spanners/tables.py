@@ -1,0 +1,96 @@
+"""The paper's bounds beside their measured growth, and where its method loses to a baseline."""
+
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.spanners.config import OURS_AND_PAPER
+from starmesh.studies.spanners.figures import KINDS, POINT
+from starmesh.studies.tables import read_runs
+
+# The statement, the symbol for the demand's size, and the size bound's exponents of n and of that.
+BOUNDS = {
+    ("sources", 2): ("Theorem 1", "S", Fraction(5, 4), Fraction(1, 4)),
+    ("pairs", 2): ("Theorem 2", "P", Fraction(1), Fraction(1, 3)),
+    ("pairs", 4): ("Theorem 2", "P", Fraction(1), Fraction(2, 7)),
+    ("terminals", 2): ("Corollary 1", "T", Fraction(1), Fraction(2, 3)),
+    ("terminals", 4): ("Corollary 1", "T", Fraction(1), Fraction(4, 7)),
+}
+GROWTH_COLUMNS = {
+    ("edges", "vertices"): "Size in n",
+    ("edges", "count"): "Size in demand",
+    ("edges_sent", "vertices"): "Traffic in n",
+    ("edges_sent", "count"): "Traffic in demand",
+    ("edges_sent", "sites"): "Traffic in s",
+}
+MARGIN = 0.15  # about what the logarithms that Õ hides add to an exponent at these sizes
+
+
+def tabulate_spanner_bounds(runs: Path) -> Exhibit:
+    raw, rows, lines = read_runs([runs]), [], []
+    for (kind, stretch), (statement, symbol, of_n, of_count) in BOUNDS.items():
+        mine = raw[(raw["demand"] == kind) & (raw["stretch"] == stretch)]
+        name = f"+{stretch} {KINDS[kind].lower()}"
+        power = "n" if of_n == 1 else f"n^({of_n})"
+        searched = "H(P)" if kind == "pairs" else symbol
+        line = {
+            "Spanner": name,
+            "Statement": statement,
+            "Size bound": f"Õ({power} |{symbol}|^({of_count}))",
+            "Traffic bound": f"Õ(|{searched}| n s)",
+        }
+        for (metric, axis), heading in GROWTH_COLUMNS.items():
+            along = mine[mine["axis"] == axis]
+            by_cover = (metric, axis, kind) == ("edges_sent", "count", "pairs")
+            measured = _slope(along["roots" if by_cover else axis], along[metric])
+            bound = float({"vertices": of_n, "count": of_count}[axis] if metric == "edges" else 1)
+            rows.append((name, metric, axis, bound, round(measured, 3)))
+            line[heading] = f"{measured:.2f} ({bound:.2f})"
+        lines.append(line)
+    data = pd.DataFrame(rows, columns=["spanner", "metric", "axis", "bound", "measured"])
+    steeper = int((data["measured"] > data["bound"] + MARGIN).sum())
+    caption = (
+        f"Log-log slopes of method paper on the graph {raw['graph'][0]}, with n from "
+        f"{raw['vertices'].min():,} to {raw['vertices'].max():,}, and each bound's exponent in "
+        "brackets. Traffic is edges sent, and for pairs its demand is the cover H(P). "
+        f"{steeper} of {len(data)} slopes pass their exponent by more than {MARGIN}, which is "
+        "about what the hidden logarithms add. The bounds are for the worst graph, so a lower "
+        "slope does not contradict them."
+    )
+    return Exhibit("Spanner bounds and measured growth", caption, data, table=pd.DataFrame(lines))
+
+
+def tabulate_spanner_losses(runs: list[Path]) -> Exhibit:
+    """Over all sweeps: how often each baseline beats the paper's method, and by how much."""
+    point = [*POINT, "demand", "copies", "run"]
+    raw = read_runs(runs).drop_duplicates([*point, "method"])
+    raw["bytes_sent"] -= raw["check_bytes"]
+    paper = raw[raw["method"] == "paper"].set_index(point)
+    rivals = raw[~raw["method"].isin(OURS_AND_PAPER)].join(paper, point, "inner", rsuffix="_paper")
+    rows = []
+    for (kind, method), both in rivals.groupby(["demand", "method"], sort=False):
+        row = {"demand": kind, "baseline": method, "settings": len(both)}
+        for metric, name in (("edges", "edges"), ("bytes_sent", "bytes")):
+            ratio = both[f"{metric}_paper"] / both[metric].clip(lower=1)
+            row |= {f"lost_on_{name}": int((ratio > 1).sum()), f"{name}_ratio": ratio.median()}
+        rows.append(row)
+    data = pd.DataFrame(rows)
+    table = data.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    totals = data.groupby("baseline", sort=False).sum(numeric_only=True)
+    findings = [
+        f"Against {name} it keeps more edges in {row.lost_on_edges:.0f} of {row.settings:.0f} "
+        f"settings, and sends more bytes in {row.lost_on_bytes:.0f}."
+        for name, row in totals.iterrows()
+    ]
+    caption = (
+        "Method paper against each baseline, over all sweeps. A ratio is the median of its figure "
+        f"over the baseline's, without the bytes of the final check. {' '.join(findings)}"
+    )
+    return Exhibit("Where the paper's spanners lose", caption, data, table=table)
+
+
+def _slope(x: pd.Series, y: pd.Series) -> float:
+    return float(np.polyfit(np.log(x), np.log(y.clip(lower=1)), 1)[0])
