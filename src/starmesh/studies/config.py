@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeInt, ValidationError
 
 from starmesh.studies.schur.config import SchurStudy
 from starmesh.studies.settings import Settings
+from starmesh.studies.spanners.config import SpannerStudy
 from starmesh.support.errors import InputError
 
 
@@ -21,6 +22,8 @@ class Study(Settings):
     """Every random choice follows from this."""
     schur: SchurStudy | None = None
     """Distributed Schur complements."""
+    spanners: SpannerStudy | None = None
+    """Distributed additive spanners."""
 
     def families(self) -> list[str]:
         """The sections that are there. Each has a rules file of its name."""
