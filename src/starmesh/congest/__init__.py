@@ -1,0 +1,1 @@
+"""A simulator of the CONGEST model, and the protocols that others are built from."""

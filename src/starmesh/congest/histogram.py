@@ -1,0 +1,87 @@
+"""Counting the nodes in each of many buckets, in one pipelined convergecast."""
+
+from starmesh.congest.network import Network
+from starmesh.congest.node import Node
+from starmesh.congest.protocol import local, protocol
+from starmesh.congest.state import Queue, State
+from starmesh.congest.tree import Tree, has_mail, rising_slot
+
+NOT_COUNTED = -1
+
+
+class Histogram(State):
+    buckets: int
+    width: int
+    """Bits of a count. All nodes agree on this and on `buckets`."""
+    bucket: int
+    least: int
+    greatest: int
+    counts: Queue
+    """The result, at the root. There `least` and `greatest` are over all values counted."""
+
+
+@local
+def enter(me: Histogram, buckets: int, width: int, bucket: int, value: int) -> None:
+    """Prepare for `count_buckets`. A node that takes no part gives the bucket NOT_COUNTED."""
+    me.buckets, me.width, me.bucket = buckets, width, bucket
+    me.least = me.greatest = value
+
+
+@local
+def last_slot(node: Node, me: Histogram) -> int:
+    return -(-me.buckets // (node.budget // me.width))
+
+
+@protocol
+def add_counts(node: Node, tree: Tree, me: Histogram) -> None:
+    if node.round == 0:
+        node.finish(tree.height + last_slot(node, me))
+    pass_counts(node, tree, me)
+
+
+@local
+def pass_counts(node: Node, tree: Tree, me: Histogram) -> None:
+    """Slot 0 carries the extreme values, and each later slot as many counts as fit in a message."""
+    lanes, slot = node.budget // me.width, rising_slot(node, tree)
+    counted = me.bucket != NOT_COUNTED
+    own_slot = 1 + me.bucket // lanes
+    if node.round == 0:
+        if node.is_root:
+            me.counts.reset(me.buckets)
+        if counted and slot < 0:
+            node.wake(-slot)
+    if slot == 0:
+        if counted:
+            node.wake(own_slot)
+        _pass_extremes(node, tree, me, counted)
+    elif slot > 0 and ((counted and slot == own_slot) or has_mail(node)):
+        for bucket in range((slot - 1) * lanes, min(slot * lanes, me.buckets)):
+            count = int(bucket == me.bucket)
+            for port in range(node.degree):
+                if node.unread(port):
+                    count += node.read(port, me.width)
+            if node.is_root:
+                me.counts[bucket] = count
+            else:
+                node.write(tree.parent, count, me.width)
+
+
+@local
+def _pass_extremes(node: Node, tree: Tree, me: Histogram, known: bool) -> None:
+    for port in range(node.degree):
+        if node.unread(port):
+            least, greatest = node.read(port, node.value_bits), node.read(port, node.value_bits)
+            if not known or least < me.least:
+                me.least = least
+            if not known or greatest > me.greatest:
+                me.greatest = greatest
+            known = True
+    if known and not node.is_root:
+        node.write(tree.parent, me.least, node.value_bits)
+        node.write(tree.parent, me.greatest, node.value_bits)
+
+
+def count_buckets(network: Network) -> Histogram:
+    """Takes the tree's height in rounds, and one for each message of counts."""
+    network.run(add_counts)
+    return network.root(Histogram)
