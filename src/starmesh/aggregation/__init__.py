@@ -1,0 +1,1 @@
+"""SELECTION, DISTINCT and MODE in the CONGEST model. Every answer is exact."""

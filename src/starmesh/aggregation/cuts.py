@@ -1,0 +1,57 @@
+"""Counting the values between cuts of the root's choice."""
+
+from starmesh.aggregation.candidates import Element
+from starmesh.congest.arithmetic import bits_for
+from starmesh.congest.broadcast import OPCODE_BITS, opcode
+from starmesh.congest.histogram import NOT_COUNTED, Histogram, count_buckets, enter
+from starmesh.congest.network import Network
+from starmesh.congest.node import Node
+from starmesh.congest.protocol import protocol
+from starmesh.congest.state import Queue, State
+from starmesh.congest.tree import Tree, write_to_children
+
+CUT_COUNT_BITS, WIDTH_BITS = 16, 6
+HEADER_BITS = CUT_COUNT_BITS + WIDTH_BITS + OPCODE_BITS
+MAX_CUTS = 2**CUT_COUNT_BITS - 1
+
+
+class Cuts(State):
+    header: int
+    values: Queue
+    """Only the root stores the cuts. The others compare each with their value as it passes."""
+    begun: bool
+
+
+@protocol
+def spread_cuts(node: Node, tree: Tree, cuts: Cuts, me: Element, histogram: Histogram) -> None:
+    room = node.budget
+    if not cuts.begun:
+        cuts.begun = True
+        header = cuts.header if node.is_root else node.read(tree.parent, HEADER_BITS)
+        write_to_children(node, tree, header, HEADER_BITS)
+        room -= HEADER_BITS
+        count, width = header & MAX_CUTS, (header >> CUT_COUNT_BITS) % (1 << WIDTH_BITS)
+        enter(histogram, count + 1, width, NOT_COUNTED if me.excluded else 0, me.value)
+        later = max(count - room // node.value_bits, 0)
+        node.finish(tree.height - tree.depth + -(-later // (node.budget // node.value_bits)))
+    if node.is_root:
+        passing = min(len(cuts.values), room // node.value_bits)
+    else:
+        passing = node.unread(tree.parent) // node.value_bits
+    for _ in range(passing):
+        cut = cuts.values.pop() if node.is_root else node.read(tree.parent, node.value_bits)
+        write_to_children(node, tree, cut, node.value_bits)
+        if cut < me.value and not me.excluded:
+            histogram.bucket += 1
+    if len(cuts.values):
+        node.wake(1)
+
+
+def count_between(network: Network, cuts: list[int], most: int) -> Histogram:
+    """Count the `most` or fewer values not excluded. Cuts rise; bucket i ends with cuts[i]."""
+    width = min(bits_for(most), network.label_bits)
+    header = len(cuts) | (width | opcode(Cuts) << WIDTH_BITS) << CUT_COUNT_BITS
+    network.forget(Cuts)
+    network.set_at_root(Cuts, header=header, values=cuts)
+    network.run_from_root(spread_cuts)
+    return count_buckets(network)

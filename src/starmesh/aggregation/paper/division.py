@@ -1,0 +1,71 @@
+"""Dividing groups into subgroups and delivering each element to its own, as Algorithms 4 and 5 do.
+
+A subgroup gets exactly as many nodes as it has elements, so a node never holds more than one.
+"""
+
+from starmesh.aggregation.candidates import Element
+from starmesh.congest.delivery import Group, Parcels, deliver_to_groups, post_to_group
+from starmesh.congest.network import Network
+from starmesh.congest.node import Node
+from starmesh.congest.partition import Scan, scan_groups
+from starmesh.congest.protocol import local, protocol
+from starmesh.congest.state import State
+from starmesh.congest.summary import Summary, begin_summary, contribute, summarise
+from starmesh.congest.tree import Tree
+
+DISCARDED = -1
+
+
+class Member(State):
+    holds: bool
+    value: int
+    subgroups: int
+    """Into how many the node's group is being divided, or 0 if it is left alone."""
+    subgroup: int
+    """Where the element goes. Lane i of the scan counts subgroup i."""
+
+
+@local
+def join_whole_network(tree: Tree, element: Element, group: Group, me: Member) -> None:
+    group.first, group.size = 0, tree.n
+    me.holds, me.value = True, element.value
+
+
+@local
+def take_delivery(me: Member, parcels: Parcels) -> None:
+    if len(parcels.held):
+        me.holds, me.value = True, parcels.held.pop()
+
+
+@protocol
+def post_to_subgroup(
+    node: Node, tree: Tree, group: Group, me: Member, scan: Scan, parcels: Parcels, census: Summary
+) -> None:
+    """Subgroups take the group's labels in order. Nodes that are left over retire."""
+    begin_summary(census, 1)
+    if not me.subgroups:
+        return
+    first = group.first
+    group.first, group.size, me.holds = tree.label, 0, False
+    for subgroup in range(me.subgroups):
+        size = scan.total[subgroup]
+        if subgroup == me.subgroup:
+            post_to_group(node, parcels, me.value, first, size)
+            contribute(census, 0, 1, size, 0, 0)
+        if first <= tree.label < first + size:
+            group.first, group.size = first, size
+        first += size
+
+
+def count_subgroups(network: Network) -> None:
+    with network.phase("count"):
+        network.run(scan_groups)
+
+
+def move_to_subgroups(network: Network) -> int:
+    """Deliver by the counts just made, and return the size of the largest new group."""
+    with network.phase("count"):
+        network.compute(post_to_subgroup)
+        [census] = summarise(network)
+    deliver_to_groups(network, census.total)
+    return census.score

@@ -1,0 +1,126 @@
+"""MODE (Algorithm 5). The bound M only steers the work, so a wrong one costs rounds at worst."""
+
+import math
+
+from starmesh.aggregation.candidates import Element
+from starmesh.aggregation.frequencies import Frequencies
+from starmesh.aggregation.paper.certificate import certified_mode
+from starmesh.aggregation.paper.constants import Constants
+from starmesh.aggregation.paper.distinct import recurse
+from starmesh.aggregation.paper.division import (
+    Member,
+    count_subgroups,
+    join_whole_network,
+    move_to_subgroups,
+    take_delivery,
+)
+from starmesh.congest.arithmetic import scramble
+from starmesh.congest.broadcast import Count, Seed, announce
+from starmesh.congest.delivery import Group, Parcels
+from starmesh.congest.network import Network
+from starmesh.congest.node import Node
+from starmesh.congest.partition import (
+    Scan,
+    begin_sharing,
+    begin_sums,
+    leads_group,
+    offer,
+    scan_groups,
+    shared,
+)
+from starmesh.congest.protocol import protocol
+from starmesh.congest.state import State
+from starmesh.congest.summary import Summary, begin_summary, contribute, summarise
+from starmesh.congest.tree import Tree, declare_oracle
+
+SLACK = 4
+"""The constant in line 11's Θ(M/l₂), and the certificate's counters for each N/frequency."""
+
+
+class Hash(State):
+    seed: Seed
+    groups: Count
+
+
+class Blocks(State):
+    blocks: Count
+
+
+def mode(network: Network, constants: Constants | None = None) -> Frequencies:
+    tree = network.root(Tree)
+    constants = constants or Constants.suited_to(tree)
+    declare_oracle(network)
+    n, log_n = tree.n, max(math.log2(tree.n), 1)
+
+    def group_count(bound: float) -> int:
+        return max(int(n / (bound * log_n)), 1)
+
+    bound = float(n)
+    while bound > max(log_n**2, constants.small):
+        groups = group_count(bound)
+        _hash_into_groups(network, groups)
+        blocks = math.isqrt(n // groups)
+        estimate = _highest_block_frequency(network, blocks) * blocks
+        if SLACK * estimate >= bound:
+            with network.phase("certificate"):
+                found = certified_mode(network, math.ceil(min(SLACK * n / estimate, log_n**2)))
+            if found:
+                return found
+        previous, bound = bound, min(bound, max(2 * estimate, n * log_n / (groups * blocks)))
+        if 2 * bound > previous:
+            break
+    largest = _hash_into_groups(network, group_count(bound))
+    return recurse(network, largest, True, constants, from_input=False)
+
+
+def _hash_into_groups(network: Network, groups: int) -> int:
+    """Lines 4 and 5, and line 18. Returns the size of the largest group."""
+    with network.phase("count"):
+        announce(network, Hash(seed=network.rng.integers(2**32), groups=groups))
+        network.compute(hash_element)
+    count_subgroups(network)
+    return move_to_subgroups(network)
+
+
+def _highest_block_frequency(network: Network, blocks: int) -> int:
+    """Lines 6 to 10. Delivery has shuffled each group, so a block's first element is random."""
+    with network.phase("sample"):
+        announce(network, Blocks(blocks=blocks))
+        network.compute(offer_to_block)
+        network.run(scan_groups)
+        network.compute(compare_with_sample)
+        network.run(scan_groups)
+        network.compute(report_frequency)
+        return summarise(network)[0].score
+
+
+@protocol
+def hash_element(
+    node: Node, tree: Tree, order: Hash, element: Element, group: Group, me: Member, scan: Scan
+) -> None:
+    join_whole_network(tree, element, group, me)
+    me.subgroups, me.subgroup = order.groups, scramble(order.seed, me.value) % order.groups
+    begin_sums(scan, node.is_root, order.groups, node.label_bits + 1)
+    scan.lanes[me.subgroup] = 1
+
+
+@protocol
+def offer_to_block(
+    node: Node, tree: Tree, order: Blocks, group: Group, me: Member, parcels: Parcels, scan: Scan
+) -> None:
+    take_delivery(me, parcels)
+    begin_sharing(node, scan, leads_group(tree.label - group.first, group.size, order.blocks), 1)
+    offer(node, scan, 0, me.value)
+
+
+@protocol
+def compare_with_sample(node: Node, me: Member, scan: Scan) -> None:
+    begin_sums(scan, scan.leads, 1, node.label_bits + 1)
+    scan.lanes[0] = int(me.value == shared(node, scan, 0)[1])
+
+
+@protocol
+def report_frequency(node: Node, scan: Scan, summary: Summary) -> None:
+    begin_summary(summary, 1)
+    if scan.leads:
+        contribute(summary, 0, 0, scan.total[0], 0, 0)

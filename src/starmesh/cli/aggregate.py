@@ -1,0 +1,87 @@
+"""starmesh aggregate"""
+
+import math
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from starmesh.cli.options import Json, Seed
+from starmesh.cli.output import print_facts
+from starmesh.graphs.files.options import ReadOptions
+from starmesh.support.errors import InputError
+
+Query = Literal["select", "distinct", "mode"]
+Method = Literal["fast", "paper", "paper-simple", "gather", "klw"]
+
+
+def aggregate(
+    query: Annotated[Query, Argument(metavar="select|distinct|mode", help="What to compute.")],
+    values: Annotated[
+        Path, Argument(metavar="VALUES", help="Numbers: one a line, in a table, or in a .npy file.")
+    ],
+    reading: ReadOptions,
+    rank: Annotated[
+        int | None, Option(metavar="K", help="For select: 1 is the smallest value.")
+    ] = None,
+    method: Annotated[
+        Method, Option(help="klw is for select only, and paper-simple for mode.")
+    ] = "fast",
+    oracle: Annotated[
+        bool, Option("--oracle", help="Let fast ask a control plane for shortest paths.")
+    ] = False,
+    degree: Annotated[
+        int | None, Option(metavar="D", help="Degree of the random network.  [default: 4]")
+    ] = None,
+    graph: Annotated[
+        Path | None, Option(metavar="FILE", help="Use this connected graph as the network.")
+    ] = None,
+    column: Annotated[
+        str | None, Option(metavar="NAME", help="The column of VALUES, by name or position from 1.")
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Find a rank, the number of distinct values or the mode, on a simulated network.
+
+    Each value is held by one node. The answer is exact, and comes with its CONGEST costs.
+
+    Example:
+      starmesh aggregate select --rank 500 latencies.txt --method paper
+    """
+    if query == "select" and rank is None:
+        raise InputError("select needs --rank K, where 1 is the smallest value")
+    if query != "select" and rank is not None:
+        raise InputError(f"--rank is for select, not for {query}")
+
+    from starmesh.api import aggregation
+    from starmesh.api.values_file import read_values
+
+    network = None
+    if graph is not None:
+        from starmesh.api.sources import load
+
+        network = load(graph, None, replace(reading, weights=reading.weights or "none"))
+    else:
+        column = column or reading.columns
+    numbers = read_values(values, column, reading, network.labels if network else None)
+    result = aggregation.aggregate(query, numbers, rank, method, degree, network, seed, oracle)
+    costs = result.costs
+    facts = {
+        "answer": result.answer if math.isfinite(result.answer) else str(result.answer),
+        **({} if result.frequency is None else {"frequency": result.frequency}),
+        "method": method,
+        "used_oracle": result.used_oracle,
+        "vertices": result.nodes,
+        "edges": result.edges,
+        "rounds": costs.rounds,
+        "query_rounds": result.query_rounds,
+        "messages": costs.messages,
+        "bits_sent": costs.bits,
+        "bytes_sent": math.ceil(costs.bits / 8),
+        "edge_load": costs.edge_load,
+        "bit_budget": costs.budget,
+        "phases": {name: asdict(cost) for name, cost in costs.phases.items()},
+    }
+    print_facts(facts, as_json)
