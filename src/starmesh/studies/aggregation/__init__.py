@@ -1,0 +1,1 @@
+"""Measuring SELECTION, DISTINCT and MODE in the CONGEST model."""
