@@ -79,6 +79,18 @@ class Sites:
         self.ledger.record(self._phase, Traffic(edges, size, 2 * len(requests), rounds=1))
         return answers
 
+    def observe(self, index: int, task: Callable[..., Reply], *event: Any) -> Reply:
+        """Let one site see an event of its own, such as a change to one of its edges.
+
+        The event is the site's input, as its graph is, so it is not traffic. What the site then
+        says to the coordinator is counted; if the task returns None, the site has said nothing.
+        """
+        reply = self._engine.exchange({index: wire.encode((task_code(task), *event))})[index]
+        answer: Reply = _only_value(reply)
+        if answer is not None:
+            self.ledger.record(self._phase, Traffic(wire.count_edges(answer), len(reply), 1, 1))
+        return answer
+
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
         """Put the block's traffic on its own ledger line."""

@@ -1,0 +1,267 @@
+"""A positive definite Laplacian that answers queries while it takes changes of rank one.
+
+One elimination gives M₀ = C Cᵀ. A change c·b bᵀ is kept as y = C⁻¹ b, which is zero off the paths
+from b up the elimination tree. With those as the columns of Y, M⁻¹ = C⁻ᵀ (I - Y W Yᵀ) C⁻¹.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.elimination import eliminate
+from starmesh.laplacian.plan import Fronts, Plan
+from starmesh.support.arrays import Floats, Integers, Mask
+from starmesh.support.jit import summing_kernel
+
+BLOCK = 16  # vectors are stored as their blocks of this many entries that are not all zero
+# Currents that should cancel leave about 1e-16, which is then squared and divided by the pivots.
+LARGEST_EXPOSURE = 1e14
+LARGEST_SWING = 1e5  # the factor by which a resistance may have moved since the elimination
+
+
+class UncertainError(ArithmeticError):
+    """The answer could be spoilt by rounding, or is not to be had from this factor."""
+
+
+class Probe(NamedTuple):
+    """What a factor knows about one vector b. It is valid until the factor changes."""
+
+    vector: Floats  # C⁻¹ b, then the currents that b sends to the terminals under M₀
+    dots: Floats  # Yᵀ C⁻¹ b
+    shares: Floats  # W Yᵀ C⁻¹ b
+    resistance: float  # bᵀ M⁻¹ b
+    first_resistance: float  # bᵀ M₀⁻¹ b
+    exposure: float  # the sum of 1/pivot over the pivots that b reaches
+
+
+class Factor:
+    """The Laplacian of `graph` / `scale`, with the plan's terminals held at potential 0."""
+
+    def __init__(self, graph: Graph, plan: Plan, capacity: int, scale: float = 1.0) -> None:
+        done = eliminate(graph, plan, keep_rows=True)
+        self.is_definite = bool(((done.pivots > 0) & np.isfinite(done.pivots)).all())
+        self.rank = 0
+        self._n, self._free = graph.n, len(done.pivots)
+        self._half = -(-(graph.n + 1) // BLOCK) * BLOCK
+        self._rows = plan.fronts, done.panels, done.panel_start
+        self._position = plan.fronts.position.astype(np.int64)
+        self._order = plan.fronts.order.astype(np.int64)
+        self._root_scale = float(np.sqrt(done.scale) * np.sqrt(scale))
+        self._scratch = np.empty(self._half)
+        self._inner = np.zeros((capacity, capacity))  # W
+        self._starts = np.zeros(capacity + 1, np.int64)
+        self._blocks, self._values = np.empty(0, np.int64), np.empty((0, BLOCK))
+        self._leaves: list[tuple[int, int, float]] = []
+
+    def attach(self, vertex: int, anchor: int, weight: float) -> None:
+        """Hang an isolated terminal from a vertex that was never isolated."""
+        self._leaves.append((vertex, anchor, weight**-0.5))
+
+    def probe(self, demand: Floats, at_terminals: Floats | None = None) -> Probe:
+        """Measure b = `demand`. Currents `at_terminals` pass straight into `currents`."""
+        vector = np.zeros(self._half * (1 if at_terminals is None else 2))
+        vector[: len(self._order)] = demand[self._order]
+        leaves = [leaf for leaf in self._leaves if demand[leaf[0]]]
+        for vertex, anchor, _ in leaves:
+            vector[self._position[anchor]] += demand[vertex]
+        exposure = _forward(*self._rows, self._root_scale, vector, vector != 0, self._scratch)
+        arrived = vector[self._free : len(self._order)]
+        if at_terminals is not None:
+            currents = vector[self._half : self._half + self._n]
+            currents += at_terminals
+            currents[self._order[self._free :]] += arrived / self._root_scale
+        arrived[:] = 0
+        for vertex, _, root in leaves:
+            vector[self._position[vertex]] = demand[vertex] * root
+            exposure += root * root
+        dots, shares = np.empty(self.rank), np.empty(self.rank)
+        history = self._starts, self._blocks, self._values, self._inner
+        first, fall = _project(*history, vector[: self._half], shares, dots)
+        if not first / LARGEST_SWING <= first - fall <= first * LARGEST_SWING < np.inf:
+            raise UncertainError
+        return Probe(vector, dots, shares, first - fall, first, exposure)
+
+    def add(self, probe: Probe, weight: float) -> None:
+        """Add weight·b bᵀ, which must leave the matrix definite."""
+        self._require_accuracy(probe, weight)
+        ratio = 1 + weight * probe.resistance  # of the new determinant to the old
+        if not ratio > 1 / LARGEST_SWING:
+            raise UncertainError
+        self._record(probe, weight / ratio)
+
+    def pin(self, probe: Probe) -> None:
+        """Add b bᵀ with infinite weight."""
+        self._require_accuracy(probe, 1 / probe.resistance)
+        self._record(probe, 1 / probe.resistance)
+
+    def gram(self, probes: list[Probe]) -> Floats:
+        """The matrix of bᵢᵀ M⁻¹ bⱼ."""
+        left = np.array([np.concatenate([probe.vector, probe.dots]) for probe in probes])
+        right = np.array([np.concatenate([probe.vector, -probe.shares]) for probe in probes])
+        used = left.any(axis=0) | right.any(axis=0)
+        products: Floats = np.einsum("ik,jk->ij", left.compress(used, 1), right.compress(used, 1))
+        return products
+
+    def currents(self, probe: Probe) -> Floats:
+        """The current that b sends to each terminal."""
+        return self._corrected(probe)[self._half : self._half + self._n]
+
+    def potentials(self, probe: Probe) -> Floats:
+        """M⁻¹ b."""
+        values = self._corrected(probe)
+        drops = [values[self._position[vertex]] * root for vertex, _, root in self._leaves]
+        values[self._free :] = 0
+        _backward(*self._rows, values, self._scratch)
+        potentials = values[self._position] * self._root_scale
+        for (vertex, anchor, _), drop in zip(self._leaves, drops, strict=True):
+            potentials[vertex] = potentials[anchor] + drop
+        return potentials
+
+    def _require_accuracy(self, probe: Probe, weight: float) -> None:
+        swing, exposure = abs(weight) * probe.first_resistance, abs(weight) * probe.exposure
+        if not (swing <= LARGEST_SWING and exposure <= LARGEST_EXPOSURE):
+            raise UncertainError
+
+    def _corrected(self, probe: Probe) -> Floats:
+        vector = probe.vector.copy()
+        _subtract(self._starts, self._blocks, self._values, probe.shares, vector)
+        return vector
+
+    def _record(self, probe: Probe, coefficient: float) -> None:
+        if self.rank == len(self._inner) or not np.isfinite(coefficient):
+            raise UncertainError
+        used, room = int(self._starts[self.rank]), len(probe.vector) // BLOCK
+        if used + room > len(self._blocks):
+            blocks, values = self._blocks[:used], self._values[:used]
+            self._blocks = np.empty(2 * used + 16 * room, np.int64)
+            self._values = np.empty((len(self._blocks), BLOCK))
+            self._blocks[:used], self._values[:used] = blocks, values
+        history = self._starts, self._blocks, self._values, self._inner
+        _append(*history, probe.vector, probe.shares, coefficient)
+        self.rank += 1
+
+
+@summing_kernel
+def _forward(
+    fronts: Fronts,
+    panels: Floats,
+    panel_start: Integers,
+    root_scale: float,
+    values: Floats,
+    reached: Mask,
+    local: Floats,
+) -> float:
+    """Push currents up the fronts that they reach. Returns the sum of 1/pivot over those."""
+    for j in range(len(fronts.order)):
+        values[j] *= root_scale
+    exposure = 0.0
+    for f in range(len(panel_start)):
+        first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
+        start = 0
+        while start < count and not reached[first + start]:
+            start += 1
+        if start == count:
+            continue
+        rim = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
+        width = count + len(rim)
+        for j in range(width):
+            local[j] = values[first + j] if j < count else 0.0
+        for k in range(start, count):
+            row = panels[panel_start[f] + k * width + k : panel_start[f] + (k + 1) * width]
+            own, star, later = local[k] / -row[0], row[1:], local[k + 1 : width]
+            for j in range(len(star)):
+                later[j] += star[j] * own
+            values[first + k] = own
+            exposure += (root_scale / row[0]) ** 2
+        for j in range(len(rim)):
+            values[rim[j]] += local[count + j]
+            reached[rim[j]] = True
+    return exposure
+
+
+@summing_kernel
+def _backward(
+    fronts: Fronts, panels: Floats, panel_start: Integers, values: Floats, local: Floats
+) -> None:
+    for f in range(len(panel_start) - 1, -1, -1):
+        first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
+        rim = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
+        width = count + len(rim)
+        for j in range(len(rim)):
+            local[count + j] = values[rim[j]]
+        for k in range(count - 1, -1, -1):
+            row = panels[panel_start[f] + k * width + k : panel_start[f] + (k + 1) * width]
+            total, star, later = values[first + k], row[1:], local[k + 1 : width]
+            for j in range(len(star)):
+                total += star[j] * later[j]
+            values[first + k] = local[k] = total / -row[0]
+
+
+@summing_kernel
+def _project(
+    starts: Integers,
+    blocks: Integers,
+    values: Floats,
+    inner: Floats,
+    y: Floats,
+    shares: Floats,
+    dots: Floats,
+) -> tuple[float, float]:
+    """Fill shares = W Yᵀ y. Returns yᵀy and yᵀ Y W Yᵀ y."""
+    for column in range(len(dots)):
+        total = 0.0
+        for b in range(starts[column], starts[column + 1]):
+            if blocks[b] < len(y):
+                for j in range(BLOCK):
+                    total += values[np.uint64(b), j] * y[np.uint64(blocks[b] + j)]
+        dots[column] = total
+    square = fall = 0.0
+    for i in range(len(dots)):
+        total = 0.0
+        for j in range(len(dots)):
+            total += inner[i, j] * dots[j]
+        shares[i] = total
+        fall += total * dots[i]
+    for j in range(len(y)):
+        square += y[j] * y[j]
+    return square, fall
+
+
+@summing_kernel
+def _subtract(
+    starts: Integers, blocks: Integers, values: Floats, shares: Floats, vector: Floats
+) -> None:
+    for column in range(len(shares)):
+        for b in range(starts[column], starts[column + 1]):
+            for j in range(BLOCK):
+                vector[np.uint64(blocks[b] + j)] -= shares[column] * values[np.uint64(b), j]
+
+
+@summing_kernel
+def _append(
+    starts: Integers,
+    blocks: Integers,
+    values: Floats,
+    inner: Floats,
+    vector: Floats,
+    shares: Floats,
+    coefficient: float,
+) -> None:
+    """Make the vector a column of Y, and extend W by Sherman and Morrison's formula."""
+    rank = len(shares)
+    end = starts[rank]
+    for offset in range(0, len(vector), BLOCK):
+        used = False
+        for j in range(BLOCK):
+            values[end, j] = vector[np.uint64(offset + j)]
+            used |= values[end, j] != 0
+        blocks[end] = offset
+        end += used
+    starts[rank + 1] = end
+    for i in range(rank):
+        scaled = coefficient * shares[i]
+        for j in range(rank):
+            inner[i, j] += scaled * shares[j]
+        inner[i, rank] = inner[rank, i] = -scaled
+    inner[rank, rank] = coefficient

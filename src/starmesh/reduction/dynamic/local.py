@@ -1,0 +1,45 @@
+"""A site's graph at one moment, with its exact Schur complement."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.ordering import Ordering, best_ordering
+from starmesh.laplacian.schur import schur_by_ordering
+from starmesh.support.arrays import Mask, Vertices
+from starmesh.support.errors import TooLargeError
+
+OPERATIONS_ALWAYS_ALLOWED = 2e9
+OPERATIONS_AN_EDGE = 1e5
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Both graphs are on all the site's vertices; those not kept are isolated in `reduced`."""
+
+    graph: Graph
+    kept: Mask
+    reduced: Graph
+    ordering: Ordering | None  # of the eliminated vertices, if there are any
+
+    @staticmethod
+    def of(graph: Graph, kept: Mask) -> "Snapshot":
+        if kept.all():
+            return Snapshot(graph, kept, graph, None)
+        vertices = np.flatnonzero(kept).astype(np.int32)
+        ordering = affordable_ordering(graph, vertices, graph.m)
+        small = schur_by_ordering(graph, ordering)
+        indptr = small.indptr[np.concatenate([[0], np.cumsum(kept)])]
+        return Snapshot(
+            graph, kept, Graph(indptr, vertices[small.indices], small.weights), ordering
+        )
+
+
+def affordable_ordering(graph: Graph, terminals: Vertices, edges: int) -> Ordering:
+    """An ordering that a site of so many edges can afford to eliminate by, again and again."""
+    limit = OPERATIONS_ALWAYS_ALLOWED + OPERATIONS_AN_EDGE * edges
+    ordering = best_ordering(graph, terminals, passes=3, limit=limit)
+    if ordering.cost > limit:
+        raise TooLargeError("the graph fills in too much to be eliminated repeatedly")
+    return ordering

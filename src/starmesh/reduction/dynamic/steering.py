@@ -1,0 +1,117 @@
+"""Choosing few edges of H to move, so that both rooms survive a change.
+
+All of it happens on two small matrices, which hold bᵢᵀ M⁻¹ bⱼ for some vectors b and each room M.
+The aim is the largest sum of the rooms' log determinants, less a price for each edge moved. This
+is only a search: the rooms' own factors check what it finds.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starmesh.support.arrays import Floats, Integers, Mask, Vertices
+from starmesh.support.jit import kernel
+
+ABOVE, BELOW = 0, 1  # raising an edge of H narrows the room above and widens the one below
+SMALLEST_GAIN = 0.01
+MOST_STAGES = 150
+MOVES_A_STAGE = 40
+LARGEST_STRAIN = 300.0
+
+
+class Course(NamedTuple):
+    steps: Floats  # what to add to H along each vector
+    arrived: bool  # whether all of the change was taken in
+    gain: float  # in the sum of log determinants
+    strain: Floats  # for each room, a mix of the vectors that stretches it where it is tightest
+
+
+def steer(grams: Floats, forced: Floats, held: Floats, movable: Mask, price: float) -> Course:
+    """Take in the weights `forced[room, i]` on the vectors, of which the movable ones are edges."""
+    roots = np.sqrt(np.maximum(*grams.diagonal(axis1=1, axis2=2)))
+    units = roots * roots
+    scaled, applied = grams / roots / roots[:, None], np.zeros_like(forced)
+    steps, lowest, waiting = np.zeros(len(held)), -held * units, forced * units
+    gain = _follow(scaled, waiting, lowest, movable, price, steps, applied)
+    strain = np.empty_like(forced)
+    for room in ABOVE, BELOW:
+        tightest = np.argmax(scaled[room].diagonal() * -np.minimum(applied[room], -1e-3))
+        strain[room] = -applied[room] * scaled[room, tightest]
+        strain[room, tightest] += 1
+    steps = np.where((steps <= lowest) & movable, -held, steps / units)
+    return Course(steps, not waiting.any(), gain, strain * roots.min() / roots)
+
+
+@kernel
+def _follow(
+    grams: Floats,
+    waiting: Floats,
+    lowest: Floats,
+    movable: Mask,
+    price: float,
+    steps: Floats,
+    applied: Floats,
+) -> float:
+    """Apply the waiting weights in stages that halve a determinant, and recentre after each."""
+    count, total = len(steps), 0.0
+    for _ in range(MOST_STAGES):
+        unfinished, strained = False, False
+        for room in range(2):
+            for i in range(count):
+                weight = max(waiting[room, i], -0.5 / grams[room, i, i])
+                if weight != 0:
+                    total += _apply(grams[room], applied[room], i, weight)
+                    waiting[room, i] -= weight
+                    unfinished |= waiting[room, i] != 0
+        for _ in range(MOVES_A_STAGE):
+            best, best_gain, best_step = -1, SMALLEST_GAIN, 0.0
+            for i in range(count):
+                above, below = grams[ABOVE, i, i], grams[BELOW, i, i]
+                step = max((1 / above - 1 / below) / 2, lowest[i] - steps[i])
+                gain = np.log((1 - step * above) * (1 + step * below)) - price * (steps[i] == 0)
+                if movable[i] and gain > best_gain:
+                    best, best_gain, best_step = i, gain, step
+            if best < 0:
+                break
+            total += _apply(grams[ABOVE], applied[ABOVE], best, -best_step)
+            total += _apply(grams[BELOW], applied[BELOW], best, best_step)
+            emptied = best_step <= lowest[best] - steps[best]
+            steps[best] = lowest[best] if emptied else steps[best] + best_step
+        for i in range(count):
+            strained |= not grams[ABOVE, i, i] + grams[BELOW, i, i] < LARGEST_STRAIN
+        if strained or not unfinished:
+            break
+    return total
+
+
+@kernel
+def _apply(gram: Floats, applied: Floats, index: int, weight: float) -> float:
+    """Add weight·b bᵀ to a room. Returns the gain in its log determinant."""
+    ratio, column = 1 + weight * gram[index, index], gram[index].copy()
+    for i in range(len(column)):
+        factor = column[i] * weight / ratio
+        for j in range(len(column)):
+            gram[i, j] -= factor * column[j]
+    applied[index] += weight
+    return float(np.log(ratio))
+
+
+@kernel
+def most_stretched(
+    sources: Vertices, targets: Vertices, weights: Floats, potentials: Floats, count: int
+) -> Integers:
+    """The edges that hold the most energy, most first, among those whose ends have potentials."""
+    chosen, energies = np.zeros(count, np.int64), np.zeros(count)
+    found = 0
+    for e in range(len(weights)):
+        if targets[e] >= len(potentials):
+            continue
+        drop = potentials[sources[e]] - potentials[targets[e]]
+        energy, place = weights[e] * drop * drop, count - 1
+        if energy > energies[place]:
+            while place > 0 and energy > energies[place - 1]:
+                chosen[place], energies[place] = chosen[place - 1], energies[place - 1]
+                place -= 1
+            chosen[place], energies[place] = e, energy
+            found += 1
+    return chosen[: min(found, count)]

@@ -1,0 +1,58 @@
+"""A weighted edge set that can be read and changed one edge at a time."""
+
+import numpy as np
+
+from starmesh.graphs.graph import Edges, Graph
+
+FEWEST_SPARE_SLOTS = 64
+
+
+class EdgeStore:
+    """Sorted arrays, followed by the edges that came later. Weight 0 means no edge."""
+
+    def __init__(self, edges: Edges) -> None:
+        """The edges must be distinct."""
+        self._fill(edges)
+
+    def __getitem__(self, pair: tuple[int, int]) -> float:
+        slot = self._slot(_key(*pair))
+        return 0.0 if slot is None else float(self._slots.weights[slot])
+
+    def __setitem__(self, pair: tuple[int, int], weight: float) -> None:
+        key = _key(*pair)
+        if (slot := self._slot(key)) is None:
+            if len(self._keys) + len(self._later) == len(self._slots):
+                self._fill(self.edges())
+            slot = self._later[key] = len(self._keys) + len(self._later)
+            self._slots.sources[slot], self._slots.targets[slot] = sorted(pair)
+        self._slots.weights[slot] = weight
+
+    def slots(self) -> Edges:
+        """A view of the edges, among which some weigh 0."""
+        return self._slots[: len(self._keys) + len(self._later)]
+
+    def edges(self) -> Edges:
+        """A copy of the edges, lower end first."""
+        slots = self.slots()
+        return slots[slots.weights > 0]
+
+    def graph(self, n: int) -> Graph:
+        return Graph.from_edges(n, self.edges())
+
+    def _slot(self, key: int) -> int | None:
+        slot = int(self._keys.searchsorted(key))
+        return slot if slot < len(self._keys) and self._keys[slot] == key else self._later.get(key)
+
+    def _fill(self, edges: Edges) -> None:
+        ends = edges.sources, edges.targets
+        keys = np.minimum(*ends).astype(np.int64) << 32 | np.maximum(*ends)
+        order = np.argsort(keys, kind="stable")
+        self._keys = keys[order]
+        self._later: dict[int, int] = {}
+        spare = np.zeros(FEWEST_SPARE_SLOTS + len(edges) // 8, np.int32)
+        ordered = Edges.of(self._keys >> 32, self._keys & (2**32 - 1), edges.weights[order])
+        self._slots = Edges.concatenate([ordered, Edges.of(spare, spare, spare)])
+
+
+def _key(u: int, v: int) -> int:
+    return u << 32 | v if u < v else v << 32 | u

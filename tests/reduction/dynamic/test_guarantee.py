@@ -1,0 +1,206 @@
+"""The result is checked after every update, against a model that shares no code with the sites."""
+
+from fractions import Fraction
+from itertools import combinations, islice
+
+import numpy as np
+import pytest
+import scipy.linalg
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from oracles import (
+    dense_schur,
+    graph_of,
+    grid_graph,
+    is_positive_semidefinite,
+    laplacian,
+    random_graph,
+    rational_laplacian,
+    rational_schur,
+)
+
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.assignment import by_vertex
+from starmesh.reduction.dynamic import local, summary
+from starmesh.reduction.dynamic.coordinator import DynamicReduction
+from starmesh.reduction.dynamic.streams import mixed_updates
+
+
+class Checked:
+    """A reduction beside a dictionary of the edges that it should have."""
+
+    def __init__(self, parts, terminals, epsilon):
+        self.sites, self.terminals, self.epsilon = Sites.local(parts), list(terminals), epsilon
+        self.reduction, self.n = DynamicReduction(self.sites, self.terminals, epsilon), parts[0].n
+        self.weights = {
+            (site, int(u), int(v)): float(weight)
+            for site, part in enumerate(parts)
+            for u, v, weight in zip(*vars(part.edges()).values(), strict=True)
+        }
+
+    @property
+    def sent(self):
+        return self.sites.ledger.phases["updates"].edges_sent
+
+    def update(self, site, u, v, change):
+        self.reduction.update(site, u, v, change)
+        key, self.n = (site, min(u, v), max(u, v)), max(self.n, u + 1, v + 1)
+        self.weights[key] = self.weights.get(key, 0.0) + change
+        if not self.weights[key]:
+            del self.weights[key]
+
+    def whole(self):
+        return graph_of(self.n, [(u, v, weight) for (_, u, v), weight in self.weights.items()])
+
+    def check_in_fractions(self):
+        exact = np.full((len(self.terminals),) * 2, Fraction(0))
+        for (i, j), weight in rational_schur(self.whole(), self.terminals).items():
+            exact[[i, j, i, j], [i, j, j, i]] += [weight, weight, -weight, -weight]
+        excess = np.array(rational_laplacian(self.reduction.graph())) - exact
+        allowed = exact * Fraction(self.epsilon or 1e-12)
+        assert is_positive_semidefinite(allowed - excess)
+        assert is_positive_semidefinite(allowed + excess)
+
+    def check_in_floats(self):
+        """Returns the error."""
+        weights = dense_schur(self.whole(), self.terminals)
+        exact = np.diag(weights.sum(axis=1)) - weights
+        excess = laplacian(self.reduction.graph()) - exact
+        error = np.abs(scipy.linalg.eigvalsh(excess, exact + 1e-6 * np.eye(len(exact)))).max()
+        assert error <= (self.epsilon or 1e-6)
+        return error
+
+
+def wild_update(checked, rng, orders):
+    """Any site, any pair, any weight; one vertex is new to everyone."""
+    kind, present = rng.integers(4), list(checked.weights)
+    if kind == 0 or not present:
+        u, v = rng.choice(min(checked.n + 1, 13), 2, replace=False).tolist()
+        return int(rng.integers(checked.sites.count)), u, v, 10 ** rng.uniform(-orders, orders)
+    key = present[rng.integers(len(present))]
+    factor = [None, 0, rng.uniform(0.5, 1.5), 10 ** rng.uniform(-min(orders, 7), 3)][kind]
+    return *key, checked.weights[key] * (factor - 1)
+
+
+@settings(max_examples=50)
+@given(
+    seed=st.integers(0, 2**32),
+    epsilon=st.sampled_from([0.3, 1.0, 0.02, 1e-6, None]),
+    orders=st.sampled_from([1, 8, 40]),
+    saving=st.sampled_from([0, summary.LEAST_SAVING]),
+)
+def test_every_update_keeps_the_guarantee_in_exact_arithmetic(seed, epsilon, orders, saving):
+    rng = np.random.default_rng(seed)
+    parts = []
+    for own in np.array([0, 1, 2, 3, 4, 5, 6]), np.array([0, 1, 7, 8, 9, 10]):
+        edges = random_graph(len(own), rng.integers(20), rng.integers(2**32), orders).edges()
+        parts.append(
+            graph_of(
+                11, list(zip(own[edges.sources], own[edges.targets], edges.weights, strict=True))
+            )
+        )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(summary, "LEAST_SAVING", saving)
+        checked = Checked(parts, rng.choice(11, 4, replace=False).tolist(), epsilon)
+    for _ in range(15):
+        checked.update(*wild_update(checked, rng, orders))
+        checked.check_in_fractions()
+
+
+def test_hidden_updates_use_up_epsilon_but_never_exceed_it():
+    checked = Checked([random_graph(40, 600, seed=1)], range(40), 0.4)
+    errors = []
+    for update in islice(mixed_updates([checked.whole()], np.random.default_rng(0)), 600):
+        checked.update(*update)
+        errors.append(checked.check_in_floats())
+    assert max(errors) > 0.38
+    assert checked.sent < 400
+
+
+@pytest.mark.parametrize("epsilon", [0.3, None])
+def test_sites_that_eliminate_follow_a_mixed_stream(epsilon):
+    parts = by_vertex(grid_graph(24, 5), np.arange(120) // 60, 2)
+    checked = Checked(parts, [0, 4, 62, 115, 119], epsilon)
+    assert checked.sites.ledger.total.edges_sent < 60
+    for update in islice(mixed_updates(parts, np.random.default_rng(1), far_share=0.2), 300):
+        checked.update(*update)
+        checked.check_in_floats()
+    assert np.allclose(laplacian(checked.reduction.whole_graph()), laplacian(checked.whole()))
+
+
+def two_cliques(epsilon):
+    """Site 0 has cliques on 0..19 and 20..39, and the bridge 19-20. Site 1 has the edge 0-40."""
+    pairs = [*combinations(range(20), 2), *combinations(range(20, 40), 2), (19, 20)]
+    parts = [graph_of(41, [(u, v, 1.0) for u, v in pairs]), graph_of(41, [(0, 40, 1.0)])]
+    return Checked(parts, [1, 2, 3, 37, 38, 39, 40], epsilon)
+
+
+@pytest.mark.parametrize("epsilon", [0.3, None])
+def test_components_split_and_join(epsilon):
+    checked = two_cliques(epsilon)
+    for update, components in [
+        ((0, 19, 20, -1.0), 2),
+        ((1, 0, 40, -1.0), 3),
+        ((0, 10, 30, 0.01), 2),
+        ((1, 40, 41, 5.0), 2),
+        ((0, 41, 25, 2.0), 1),
+        ((0, 10, 30, -0.01), 2),
+    ]:
+        checked.update(*update)
+        checked.check_in_floats()
+        assert checked.reduction.graph().components()[0] == components
+
+
+@pytest.mark.parametrize("epsilon", [0.3, None])
+def test_an_edge_at_another_site_brings_back_an_eliminated_vertex(epsilon):
+    checked = two_cliques(epsilon)
+    checked.update(1, 10, 30, 50.0)
+    checked.check_in_floats()
+    assert 1 < checked.sent < 50
+
+
+def test_changes_deep_inside_a_site_cost_nothing():
+    checked = two_cliques(0.3)
+    before = checked.sites.ledger.total
+    for u, v in combinations(range(8, 16), 2):
+        checked.update(0, u, v, -1.0)
+        checked.check_in_floats()
+    assert checked.sites.ledger.total == before
+
+
+def test_an_edge_that_fades_slowly_is_followed_all_the_way():
+    checked = two_cliques(0.3)
+    for _ in range(150):
+        checked.update(0, 19, 20, -0.05 * checked.weights[0, 19, 20])
+        checked.check_in_floats()
+
+
+def test_a_site_stops_eliminating_once_that_costs_more_than_forwarding():
+    parts = [grid_graph(12, 12)]
+    checked = Checked(parts, range(12), None)
+    for update in islice(mixed_updates(parts, np.random.default_rng(0)), 200):
+        checked.update(*update)
+    checked.check_in_floats()
+    assert checked.sent <= 200 + 2 * parts[0].m + 66
+
+
+def test_a_graph_too_costly_to_eliminate_is_forwarded(monkeypatch):
+    checked = two_cliques(0.3)
+    monkeypatch.setattr(local, "OPERATIONS_ALWAYS_ALLOWED", 1)
+    monkeypatch.setattr(local, "OPERATIONS_AN_EDGE", 0)
+    for update in islice(mixed_updates([checked.whole()], np.random.default_rng(0)), 100):
+        if update.source != 40 != update.target:
+            checked.update(*update)
+            checked.check_in_floats()
+    assert checked.sent > 300
+
+
+@pytest.mark.parametrize("epsilon", [0.3, None])
+@pytest.mark.parametrize("scale", [1e-305, 1e305])
+def test_weights_at_the_ends_of_the_float_range(scale, epsilon):
+    edges = grid_graph(2, 4).edges()
+    rows = list(zip(edges.sources, edges.targets, edges.weights * scale, strict=True))
+    checked = Checked([graph_of(8, rows)], [0, 3, 7], epsilon)
+    for update in islice(mixed_updates([checked.whole()], np.random.default_rng(0)), 12):
+        checked.update(*update)
+        checked.check_in_fractions()
