@@ -12,7 +12,9 @@ from oracles import (
     rational_schur,
 )
 
+from starmesh.graphs.families import nearest_neighbours
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.coarsening import coarsened
 from starmesh.laplacian.schur import schur_complement
 from starmesh.support.errors import InputError, TooLargeError
 
@@ -97,3 +99,17 @@ def test_a_result_that_cannot_fit_is_refused_with_its_size():
 def test_bad_terminals_are_named(terminals, cause):
     with pytest.raises(InputError, match=cause):
         schur_complement(grid_graph(3), terminals)
+
+
+def test_a_dense_neighbourhood_graph_is_ordered_in_groups_and_still_exact():
+    rng = np.random.default_rng(0)
+    graph, terminals = nearest_neighbours(900, 150, 2, rng), rng.permutation(900)[:40]
+    assert coarsened(graph, np.ones(900, np.int32))[0].n < 450
+    found = schur_complement(graph, terminals).adjacency().toarray()
+    np.testing.assert_allclose(found, dense_schur(graph, terminals), atol=1e-9)
+
+
+def test_an_overflowing_result_is_refused():
+    rows = [(0, 1, 1.7e308), (0, 2, 1.7e308), (2, 1, 1.7e308)]
+    with pytest.raises(InputError, match="overflows"):
+        schur_complement(graph_of(3, rows), [0, 1])

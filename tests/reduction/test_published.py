@@ -44,7 +44,7 @@ def test_what_sites_remember_does_not_change_a_result(method):
 
 
 def test_sampling_follows_the_published_formula():
-    sampler = Sampler.of(GRAPH, np.random.default_rng(0))
+    sampler = Sampler.of(GRAPH, 0.5, np.random.default_rng(0))
     green, sample = np.linalg.pinv(laplacian(GRAPH)), sampler.sample(0.7)
 
     def chances(edges):

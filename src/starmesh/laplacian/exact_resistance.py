@@ -20,9 +20,14 @@ def scaled_resistances(graph: Graph, plan: Plan) -> tuple[Floats, int]:
 
     The plan keeps one terminal in each component. An edge of weight 0 just asks for its pair.
     """
-    done, fronts, sizes = eliminate(graph, plan, keep_rows=True), plan.fronts, plan.panel_sizes
-    if len(done.pivots) == 0:
+    if graph.m == 0:
         return np.empty(0), 0
+    found, exponent = _by_entry(graph, plan)
+    return _once_an_edge(graph.indptr, graph.indices, found), exponent
+
+
+def _by_entry(graph: Graph, plan: Plan) -> tuple[Floats, int]:
+    done, fronts, sizes = eliminate(graph, plan, keep_rows=True), plan.fronts, plan.panel_sizes
     # Centre the range, since the resistance of a subnormal weight is not a float.
     centre = int(np.frexp([done.pivots.min(), done.pivots.max()])[1].sum()) // 2
     inverses = 1 / np.ldexp(done.pivots, -centre)
@@ -48,7 +53,7 @@ def scaled_resistances(graph: Graph, plan: Plan) -> tuple[Floats, int]:
             _measure_together(plan, f, shares, ohms, own, arena)
             metric.read_edges(fronts, f, pattern, column, ohms, found)
         parallel_map(run_alone, plan.subtrees)
-    return _once_an_edge(*pattern, found), int(np.log2(done.scale)) - centre
+    return found, int(np.log2(done.scale)) - centre
 
 
 def _measure_together(

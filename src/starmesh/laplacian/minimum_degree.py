@@ -136,32 +136,38 @@ def _compacted(
 
 
 @kernel
-def minimum_degree(indptr: Integers, indices: Vertices, role: Vertices, widest: int) -> Vertices:
-    """The FREE vertices in elimination order. Past degree `widest` the rest come as they are."""
+def minimum_degree(
+    indptr: Integers, indices: Vertices, role: Vertices, sizes: Integers, widest: int
+) -> Vertices:
+    """The FREE vertices in elimination order. Past degree `widest` the rest come as they are.
+
+    Each vertex counts as many as its size.
+    """
     n = len(role)
-    table = np.empty((n, 8), np.int32)
-    start = np.empty(n, np.int64)
-    heads = np.empty(n + 1, np.int32)  # of the lists of free vertices by degree
-    ring, seen = np.empty(n, np.int32), np.empty(n, np.int32)
-    buckets = np.empty(2**14, np.int32)
-    heads[:] = buckets[:] = -1
     fixed = free = left = 0
+    start = np.empty(n, np.int64)
     for v in range(n):
         start[v] = fixed
         if role[v] != ABSENT:
             fixed += indptr[v + 1] - indptr[v]
+            left += sizes[v]
+    table = np.empty((n, 8), np.int32)
+    heads = np.empty(left + 1, np.int32)  # of the lists of free vertices by degree
+    ring, seen = np.empty(n, np.int32), np.empty(n, np.int32)
+    buckets = np.empty(2**14, np.int32)
+    heads[:] = buckets[:] = -1
     pool = np.empty(2 * fixed + 2 * n, np.int32)
     for v in range(n):
-        length = 0
+        length = degree = 0
         if role[v] == FREE:
             for u in indices[indptr[v] : indptr[v + 1]]:
                 pool[start[v] + length] = u
                 length += role[u] != ABSENT
-        table[v, LENGTH] = table[v, DEGREE] = length
+                degree += sizes[u] * (role[u] != ABSENT)
+        table[v, LENGTH], table[v, DEGREE] = length, degree
         table[v, CLIQUES], table[v, MARK], table[v, ROLE] = 0, 1, role[v]
-        table[v, SIZE] = role[v] != ABSENT
+        table[v, SIZE] = sizes[v] * (role[v] != ABSENT)
         ring[v], seen[v] = v, -1
-        left += role[v] != ABSENT
         if role[v] == FREE:
             free += 1
             _link(table, heads, wide(v))
@@ -178,7 +184,7 @@ def minimum_degree(indptr: Integers, indices: Vertices, role: Vertices, widest: 
         if least <= min(widest, NEARLY_COMPLETE * left):
             if top + n > len(pool):
                 pool, top = _compacted(table, start, pool, fixed)
-            if stamp + largest + n > 2**31 - 1:
+            if stamp + 2 * len(heads) > 2**31 - 1:
                 for v in range(n):
                     table[v, MARK] = min(table[v, MARK], 1)
                 stamp = 2

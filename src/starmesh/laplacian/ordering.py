@@ -1,20 +1,24 @@
 """Choosing an elimination order. Dearer methods are tried only while they could pay off."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian import symbolic
+from starmesh.laplacian.coarsening import coarsened
 from starmesh.laplacian.dissection import separator_depths
-from starmesh.laplacian.minimum_degree import FREE, KEPT, minimum_degree
-from starmesh.support.arrays import Floats, Integers, Mask, Vertices
+from starmesh.laplacian.minimum_degree import ABSENT, FREE, KEPT, minimum_degree
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.jit import kernel
 
 WIDEST_FRONT = 60_000  # such a front takes 29 GB, so ordering beyond it is pointless
 COST_OF_ORDERING = 2e3  # minimum degree, for each stored entry, in operations of elimination
-HIGH_MEAN_DEGREE = 24
-SMALLEST_PIECE = 400
+HIGH_MEAN_DEGREE = 64
+FEW_VERTICES = 24
+NEARLY_COMPLETE = 0.7
+PIECES, ROUNDS = 200, 12
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,32 @@ class Ordering:
         return 8 * (widest**2 + float(self.rim.sum()))
 
 
+@dataclass(frozen=True)
+class _Sketch:
+    """What the methods see: the graph itself or, if it is dense, its groups of similar vertices."""
+
+    graph: Graph
+    role: Vertices
+    sizes: Integers
+    group: Vertices | None
+    widest: int
+
+    @staticmethod
+    def of(graph: Graph, role: Vertices, widest: int) -> "_Sketch":
+        if len(graph.indices) < HIGH_MEAN_DEGREE * graph.n:
+            return _Sketch(graph, role, np.ones(graph.n, np.int64), None, widest)
+        coarse, group = coarsened(graph, role)
+        roles = np.empty(coarse.n, np.int32)
+        roles[group] = role
+        return _Sketch(coarse, roles, np.bincount(group), group, widest)
+
+    def expand(self, order: Vertices) -> Vertices:
+        if self.group is None:
+            return order
+        place = positions(order, self.graph.n)[self.group]
+        return np.argsort(place, kind="stable")[: self.sizes[order].sum()].astype(np.int32)
+
+
 def positions(order: Vertices, n: int) -> Vertices:
     """Where each vertex stands in the order."""
     position = np.full(n, len(order), np.int32)
@@ -52,32 +82,37 @@ def best_ordering(
 
     The order will be used `passes` times, and is of no use if its cost is above `limit`.
     """
-    count, component = graph.components()
-    anchored = np.zeros(count, bool)
-    anchored[component[terminals]] = True
-    free = anchored[component]
-    free[terminals] = False
-    size, entries = int(free.sum()), len(graph.indices)
-    widest = int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3)))
-
-    # Each method, with the cost of elimination from which trying it pays on average.
-    methods: list[tuple[Callable[[], Vertices], float]] = [
-        (lambda: _by_minimum_degree(graph, free, terminals, widest), COST_OF_ORDERING * entries),
-        (lambda: _by_levels(graph, free, terminals), 1.2e4 * entries + 6e4 * size),
-        (lambda: _by_metis(graph, free), 8e4 * entries + 1.5e6 * size),
-    ]
-    if entries >= HIGH_MEAN_DEGREE * graph.n or size <= HIGH_MEAN_DEGREE:
-        methods.insert(0, (lambda: np.flatnonzero(free).astype(np.int32), 0))
-    best = _analyse(graph, methods[0][0](), terminals)
-    for index, (method, worthwhile) in enumerate(methods[1:], start=1):
-        hopeless = index >= len(methods) - 1 and best.cost > 10 * min(limit, WIDEST_FRONT**3)
-        if size <= HIGH_MEAN_DEGREE or passes * best.cost < worthwhile or hopeless:
+    role = _roles(*graph.components(), terminals)
+    size, entries = np.count_nonzero(role == FREE), len(graph.indices)
+    if size <= FEW_VERTICES or entries > NEARLY_COMPLETE * np.count_nonzero(graph.degrees()) ** 2:
+        return _analyse(graph, np.flatnonzero(role == FREE), terminals)
+    sketch = _Sketch.of(graph, role, widest=int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3))))
+    best = _analyse(graph, sketch.expand(_by_minimum_degree(sketch)), terminals)
+    for method, cost_an_entry, cost_a_vertex in ((_by_levels, 1.2e4, 6e4), (_by_metis, 4e4, 2e6)):
+        effort = cost_an_entry * len(sketch.graph.indices) + cost_a_vertex * sketch.graph.n
+        hopeless = method is _by_metis and best.cost > 10 * min(limit, WIDEST_FRONT**3)
+        if passes * best.cost < effort + COST_OF_ORDERING * entries or hopeless:
             break
-        best = min(best, _analyse(graph, method(), terminals), key=lambda found: found.cost)
+        best = min(
+            best, _analyse(graph, sketch.expand(method(sketch)), terminals), key=attrgetter("cost")
+        )
     return best
 
 
-def _analyse(graph: Graph, eliminated: Vertices, terminals: Vertices) -> Ordering:
+@kernel
+def _roles(count: int, component: Vertices, terminals: Vertices) -> Vertices:
+    anchored = np.zeros(count, np.int32)
+    for v in terminals:
+        anchored[component[v]] = FREE
+    role = np.empty_like(component)
+    for v in range(len(role)):
+        role[v] = anchored[component[v]]
+    for v in terminals:
+        role[v] = KEPT
+    return role
+
+
+def _analyse(graph: Graph, eliminated: Vertices | Integers, terminals: Vertices) -> Ordering:
     pattern, free = (graph.indptr, graph.indices), len(eliminated)
     order = np.concatenate([eliminated, terminals], dtype=np.int32)
     parent = symbolic.elimination_tree(*pattern, order, positions(order, graph.n), free)
@@ -89,32 +124,32 @@ def _analyse(graph: Graph, eliminated: Vertices, terminals: Vertices) -> Orderin
     return Ordering(order, first, above, rim[last].astype(np.int64), costs)
 
 
-def _by_minimum_degree(graph: Graph, free: Mask, kept: Vertices, widest: int) -> Vertices:
+def _by_minimum_degree(sketch: _Sketch) -> Vertices:
     """Hubs go last without being looked at, since each visit to one would scan its whole list."""
-    degrees = graph.degrees()
-    role = free * np.int32(FREE)
-    role[kept] = KEPT
-    hubs = np.flatnonzero(degrees > 10 * max(np.sqrt(graph.n), degrees.mean()))
-    role[hubs] = 0
-    order = minimum_degree(graph.indptr, graph.indices, role, widest)
-    return np.concatenate([order, hubs[free[hubs]]], dtype=np.int32)
+    graph, role, degrees = sketch.graph, sketch.role.copy(), sketch.graph.degrees()
+    hubs = np.flatnonzero(degrees > 10 * max(graph.n**0.5, len(graph.indices) / graph.n))
+    role[hubs] = ABSENT
+    order = minimum_degree(graph.indptr, graph.indices, role, sketch.sizes, sketch.widest)
+    return np.concatenate([order, hubs[sketch.role[hubs] == FREE]], dtype=np.int32)
 
 
-def _by_levels(graph: Graph, free: Mask, terminals: Vertices) -> Vertices:
-    smallest = max(SMALLEST_PIECE, graph.n // 200)
-    depth = separator_depths(graph.indptr, graph.indices, free, smallest, 12)
+def _by_levels(sketch: _Sketch) -> Vertices:
+    graph, role = sketch.graph, sketch.role.copy()
+    depth = separator_depths(graph.indptr, graph.indices, role == FREE, graph.n // PIECES, ROUNDS)
     cut = np.flatnonzero(depth).astype(np.int32)
-    kept = np.concatenate([terminals, cut])
-    pieces = _by_minimum_degree(graph, free & (depth == 0), kept, WIDEST_FRONT)
+    role[cut] = KEPT
+    pieces = _by_minimum_degree(replace(sketch, role=role))
     return np.concatenate([pieces, cut[np.argsort(-depth[cut], kind="stable")]])
 
 
-def _by_metis(graph: Graph, free: Mask) -> Vertices:
+def _by_metis(sketch: _Sketch) -> Vertices:
     import pymetis
 
-    vertices = np.flatnonzero(free).astype(np.int32)
-    inner = graph.induced(vertices)
+    vertices = np.flatnonzero(sketch.role == FREE).astype(np.int32)
+    inner = sketch.graph.induced(vertices)
     if inner.m == 0:
         return vertices
     adjacency = pymetis.CSRAdjacency(inner.indptr, inner.indices.astype(np.int64))
-    return vertices[np.asarray(pymetis.nested_dissection(adjacency)[0])]
+    return vertices[
+        np.asarray(pymetis.nested_dissection(adjacency, vweights=sketch.sizes[vertices])[0])
+    ]

@@ -11,6 +11,8 @@ from starmesh.laplacian.schur import schur_complement
 from starmesh.reduction.boundary import announce_kept, kept_vertices
 from starmesh.support.arrays import Vertices
 
+SMALLEST_USUAL_EPSILON = 0.2  # a site remembers enough to answer any ε from here up
+
 
 def send_all(sites: Sites, terminals: Vertices) -> Graph:
     """The centralised baseline: every edge travels, and the result is exact."""
@@ -37,21 +39,21 @@ def send_edges(site: Site) -> Edges:
 
 @site_task
 def sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
-    sampler = site.remembered(
-        "local-ss", None, lambda: Sampler.of(site.graph, site.rng("local-ss"))
-    )
+    smallest, rng = min(epsilon, SMALLEST_USUAL_EPSILON), site.rng("local-ss")
+    sampler = site.remembered("local-ss", smallest, lambda: Sampler.of(site.graph, smallest, rng))
     return _rounded(sampler.sample(epsilon), bits)
 
 
 @site_task
 def reduce_and_sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
-    kept = kept_vertices(site)
+    kept, smallest = kept_vertices(site), min(epsilon, SMALLEST_USUAL_EPSILON)
 
     def reduce() -> Sampler:
-        sampler = Sampler.of(schur_complement(site.graph, kept), site.rng("local-sc"))
+        sampler = Sampler.of(schur_complement(site.graph, kept), smallest, site.rng("local-sc"))
         return replace(sampler, edges=sampler.edges.renumbered(kept))
 
-    return _rounded(site.remembered("local-sc", kept.tobytes(), reduce).sample(epsilon), bits)
+    sampler = site.remembered("local-sc", (kept.tobytes(), smallest), reduce)
+    return _rounded(sampler.sample(epsilon), bits)
 
 
 def _rounded(edges: Edges, bits: int | None) -> Edges:

@@ -1,0 +1,95 @@
+"""Groups of vertices with nearly the same neighbours, so that a dense graph orders quickly."""
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.support.arrays import Integers, Vertices
+from starmesh.support.jit import kernel
+
+NEIGHBOURS_A_MEMBER = 32  # a vertex of degree d leads a group of up to d / 32
+LANDMARKS_SEEN = 64  # by a vertex of mean degree
+WORDS = 16
+
+
+def coarsened(graph: Graph, role: Vertices) -> tuple[Graph, Vertices]:
+    """The pattern of the graph of groups, and each vertex's group. A group has one role."""
+    count = min(graph.n, LANDMARKS_SEEN * graph.n**2 // len(graph.indices))
+    landmarks = np.random.default_rng(0).choice(graph.n, count, replace=False)
+    group = _groups(graph.indptr, graph.indices, role, landmarks)
+    members = np.argsort(group, kind="stable")
+    indptr, indices = _contracted(graph.indptr, graph.indices, group, members)
+    return Graph(indptr, indices, np.ones(len(indices))), group
+
+
+@kernel
+def _ones(word: np.uint64) -> int:
+    """LLVM knows this loop, and emits one instruction."""
+    count = 0
+    while word:
+        word &= word - np.uint64(1)
+        count += 1
+    return count
+
+
+@kernel
+def _groups(indptr: Integers, indices: Vertices, role: Vertices, landmarks: Integers) -> Vertices:
+    """Neighbourhoods are compared by the landmarks in them, hashed to a row of bits."""
+    n, bits = len(role), 64 * WORDS
+    seen = np.zeros((n, WORDS), np.uint64)
+    for i, landmark in enumerate(landmarks):
+        for v in indices[indptr[landmark] : indptr[landmark + 1]]:
+            seen[v, i // 64 % WORDS] |= np.uint64(1) << np.uint64(i % 64)
+    group, distance = np.empty(n, np.int32), np.empty(n, np.int32)
+    at_distance = np.empty(bits + 2, np.int32)
+    group[:] = -1
+    count = 0
+    for v in range(n):
+        if group[v] >= 0:
+            continue
+        group[v] = count
+        count += 1
+        row, farthest = indices[indptr[v] : indptr[v + 1]], 0
+        room = len(row) // NEIGHBOURS_A_MEMBER - 1
+        if room <= 0:
+            continue
+        for word in range(WORDS):
+            farthest += _ones(seen[v, word])
+        at_distance[: farthest + 1] = 0
+        for i, u in enumerate(row):
+            apart = farthest
+            if group[u] < 0 and role[u] == role[v]:
+                apart = 0
+                for word in range(WORDS):
+                    apart += _ones(seen[u, word] ^ seen[v, word])
+            distance[i] = min(apart, farthest)
+            at_distance[distance[i]] += 1
+        reach = 0
+        while reach < farthest and at_distance[reach] <= room:
+            room -= at_distance[reach]
+            reach += 1
+        for i, u in enumerate(row):
+            if distance[i] < reach or (distance[i] == reach < farthest and room > 0):
+                room -= distance[i] == reach
+                group[u] = group[v]
+    return group
+
+
+@kernel
+def _contracted(
+    indptr: Integers, indices: Vertices, group: Vertices, members: Integers
+) -> tuple[Integers, Vertices]:
+    """Rows of the contracted graph, unsorted, from the vertices listed group by group."""
+    count = int(group[members[-1]]) + 1
+    starts = np.zeros(count + 1, np.int64)
+    neighbours = np.empty(min(len(indices), count * count) + 1, np.int32)
+    latest = np.zeros(count, np.int32)
+    end = 0
+    for v in members:
+        stamp = latest[group[v]] = group[v] + 1
+        for u in indices[indptr[v] : indptr[v + 1]]:
+            other = np.uint32(group[np.uint32(u)])
+            if latest[other] != stamp:
+                latest[other], neighbours[end] = stamp, other
+                end += 1
+        starts[stamp] = end
+    return starts, neighbours[:end]
