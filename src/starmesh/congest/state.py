@@ -7,9 +7,16 @@ The classes here are the ones that uncompiled steps use; `native.rows` compiles 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 Item = TypeVar("Item")
+
+
+def _checked(index: int, length: int) -> int:
+    """As in compiled steps, an index cannot count from the end."""
+    if not 0 <= index < length:
+        raise IndexError("index out of range")
+    return index
 
 
 class Queue:
@@ -37,19 +44,20 @@ class Queue:
         return iter(self._items)
 
     def __getitem__(self, index: int) -> int:
-        return self._items[self._checked(index)]
+        return self._items[_checked(index, len(self))]
 
     def __setitem__(self, index: int, item: int) -> None:
-        self._items[self._checked(index)] = int(item)
-
-    def _checked(self, index: int) -> int:
-        if not 0 <= index < len(self):
-            raise IndexError("queue index out of range")
-        return index
+        self._items[_checked(index, len(self))] = int(item)
 
 
 class PerPort(list[Item]):
     """One `int` or `Queue` for each of a node's ports."""
+
+    def __getitem__(self, port: Any) -> Any:
+        return super().__getitem__(_checked(port, len(self)))
+
+    def __setitem__(self, port: Any, item: Any) -> None:
+        super().__setitem__(_checked(port, len(self)), item)
 
 
 class State:
@@ -76,4 +84,4 @@ def _fields_of(kind: type[State]) -> tuple[Field, ...]:
     return tuple(fields)
 
 
-fields_of: Callable[[type[State]], tuple[Field, ...]] = cache(_fields_of)
+fields_of = cast(Callable[[type[State]], tuple[Field, ...]], cache(_fields_of))

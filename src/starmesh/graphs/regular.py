@@ -26,7 +26,7 @@ def check_degree(n: int, degree: int) -> None:
 def random_regular(n: int, degree: int, rng: np.random.Generator) -> Graph:
     """Pair edge ends at random, switch loops and repeats away, and retry until connected.
 
-    About degree²/4 edges are switched whatever n is, so the graph is close to uniformly random.
+    About degree²/4 edges are switched whatever n is, so a large graph is nearly uniform.
     """
     check_degree(n, degree)
     job = f"a graph of {n:,} nodes and degree {degree:,}"

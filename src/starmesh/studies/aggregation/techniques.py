@@ -60,7 +60,7 @@ def _partition(graph: Graph, nodes: Network, rng: np.random.Generator) -> list[P
 def most_groups_on_an_edge(graph: Graph, nodes: Network, group: Integers) -> int:
     """A group needs a tree edge if it has members on both sides. Lemma 1 says at most two do."""
     depth = nodes.observe(Tree, "depth")
-    parent = graph.indices[graph.indptr[:-1] + nodes.observe(Tree, "parent")]
+    upward = graph.indptr[:-1] + nodes.observe(Tree, "parent")
     sizes, place, most = np.bincount(group), np.arange(graph.n), 0
     for level in range(depth.max(), 0, -1):
         here = depth[place] == level
@@ -68,7 +68,7 @@ def most_groups_on_an_edge(graph: Graph, nodes: Network, group: Integers) -> int
             [place[here], group[here]], axis=1, return_counts=True
         )
         most = max(most, np.bincount(subtrees[inside < sizes[groups]]).max(initial=0))
-        place[here] = parent[place[here]]
+        place[here] = graph.indices[upward[place[here]]]
     return int(most)
 
 

@@ -1,0 +1,106 @@
+import doctest
+from decimal import Decimal
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as arrays
+
+import starmesh
+from starmesh.aggregation.keys import encode
+from starmesh.api import aggregation
+
+NUMBER_TYPES = arrays.integer_dtypes() | arrays.unsigned_integer_dtypes() | arrays.floating_dtypes()
+
+
+def test_the_examples_in_the_docstrings():
+    assert doctest.testmod(aggregation) == (0, 4)
+
+
+@given(arrays.arrays(NUMBER_TYPES, st.integers(1, 30), elements={"allow_nan": False}))
+def test_keys_keep_order_and_equality_and_decode_exactly(values):
+    keys, encoding = encode(values)
+    assert [encoding.decode(key) for key in keys.tolist()] == values.tolist()
+    assert ((keys[:, None] < keys) == (values[:, None] < values)).all()
+    assert encoding.bits == 64 or 0 <= keys.min() <= keys.max() < 2**32
+    assert encoding.bits <= max(8 * values.itemsize, 32)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [3, -7, 3, 2**31 - 1, -(2**31)],
+        [2**64 - 1, 2**64 - 2, 2**64 - 1, 0],
+        [2**53 + 1, 2**53, 2**53 + 1, -1],
+        [0.1, -0.0, 0.0, float("inf"), -float("inf"), 5e-324],
+        [1, 2.5, 1, Decimal("2.5"), True],
+        [42],
+    ],
+)
+def test_answers_are_the_users_own_numbers(values):
+    ranked = [starmesh.select(values, rank + 1).answer for rank in range(len(values))]
+    assert ranked == sorted(values)
+    assert starmesh.distinct(values).answer == len(set(values))
+    found = starmesh.mode(values)
+    assert found.answer == max(sorted(values), key=values.count)
+    assert found.frequency == values.count(found.answer)
+
+
+@pytest.mark.parametrize("values", [range(9), pd.Series(range(9), index=range(5, 14)), {*range(9)}])
+def test_any_collection_of_numbers(values):
+    assert starmesh.select(values, np.int64(3)).answer == 2
+
+
+def test_a_result_holds_its_costs_and_says_whether_it_used_the_oracle():
+    values = np.random.default_rng(0).integers(100, size=500)
+    plain, helped = starmesh.distinct(values), starmesh.distinct(values, oracle=True)
+    assert (plain.used_oracle, helped.used_oracle) == (False, True)
+    assert (plain.nodes, plain.edges) == (500, 1000)
+    assert plain.rounds == plain.query_rounds + plain.costs.phases["tree"].rounds
+    assert plain == starmesh.distinct(values) != starmesh.distinct(values, seed=1)
+    assert starmesh.distinct(values, degree=12).rounds < plain.rounds
+
+
+def test_a_users_own_network_with_values_by_vertex():
+    graph = nx.path_graph("abcdef")
+    graph["a"]["b"]["weight"] = -1  # weights play no part
+    values = dict(zip("fedcba", [9, 9, 4, 4, 4, 1], strict=True))
+    result = starmesh.mode(values, graph=graph)
+    assert (result.answer, result.frequency, result.edges) == (4, 3, 5)
+    matrix = nx.to_scipy_sparse_array(graph, weight=None)
+    assert starmesh.mode([1, 4, 4, 4, 9, 9], graph=matrix) == result
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"rank": 0}, "run from 1 to 5"),
+        ({"rank": 6}, "run from 1 to 5"),
+        ({"rank": 2.5}, "whole number"),
+        ({"degree": 3}, "even degree"),
+        ({"degree": 5}, "at most 4"),
+        ({"seed": -1}, "negative"),
+        ({"method": "paper-simple"}, "use fast, paper, klw, gather"),
+        ({"values": []}, "at least one"),
+        ({"values": 5}, "one list"),
+        ({"values": np.ones((2, 2))}, "one list"),
+        ({"values": [1, float("nan")]}, "value 2 is NaN"),
+        ({"values": [1, "2"]}, "'2' is not"),
+        ({"values": [1, None]}, "None is not"),
+        ({"values": np.array([1j])}, "real numbers"),
+        ({"values": [-1, 2**63]}, "64 bits"),
+        ({"values": [0.5, 2**53 + 1]}, "rounded"),
+        ({"values": np.ma.masked_equal([1, 2], 2)}, "masked"),
+        ({"graph": nx.path_graph(4)}, "4 vertices need one value each"),
+        ({"graph": nx.empty_graph(5)}, "5 components"),
+        ({"graph": nx.path_graph(5), "degree": 2}, "not both"),
+        ({"graph": nx.path_graph(2), "values": {0: 1}}, "vertex 1 has 0 values"),
+        ({"graph": nx.path_graph(2), "values": {0: 1, 7: 1}}, "7 is not in the graph"),
+    ],
+)
+def test_bad_input_is_refused_by_its_cause(arguments, cause):
+    with pytest.raises(starmesh.InputError, match=cause):
+        starmesh.select(**{"values": [1, 2, 3, 4, 5], "rank": 1} | arguments)
