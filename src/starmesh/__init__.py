@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that the command line starts without NumPy, SciPy or numba.
 _EXPORTS = {
+    "api.aggregation": ["Aggregate", "distinct", "mode", "select"],
+    "api.dynamic": ["DynamicReduction"],
     "api.files": ["read_graph", "write_graph"],
     "api.laplacian": [
         "approximation_error",
@@ -14,16 +16,20 @@ _EXPORTS = {
         "schur_complement",
         "sparsify",
     ],
-    "api.reduction": ["reduce"],
+    "api.reduction": ["Reduction", "reduce"],
+    "api.spanners": ["Spanner", "spanner"],
     "support.errors": ["InputError", "StarmeshError", "TooLargeError"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
+    from starmesh.api.aggregation import *  # noqa: F403
+    from starmesh.api.dynamic import *  # noqa: F403
     from starmesh.api.files import *  # noqa: F403
     from starmesh.api.laplacian import *  # noqa: F403
     from starmesh.api.reduction import *  # noqa: F403
+    from starmesh.api.spanners import *  # noqa: F403
     from starmesh.support.errors import *  # noqa: F403
 
 

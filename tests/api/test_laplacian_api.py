@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 import starmesh
-from starmesh.api import laplacian, reduction
+from starmesh.api import dynamic, laplacian, reduction
 
 PATH = np.array([[0, 4, 0], [4, 0, 0.25], [0, 0.25, 0]])
 PUBLIC = {
@@ -23,7 +23,7 @@ PUBLIC = {
 }
 
 
-@pytest.mark.parametrize("module", [laplacian, reduction])
+@pytest.mark.parametrize("module", [dynamic, laplacian, reduction])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module)
     assert attempted > failed == 0

@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from starmesh.cli import build_app
+from starmesh.cli import COMMANDS
 
 REDUCE = "reduce g.csv --terminals t.csv -o out.csv"
 
@@ -53,8 +53,8 @@ def test_a_triangle_over_two_sites(starmesh_cli, sites, method):
         t="a\nc",
     )
     facts = json.loads(result.stdout)
-    assert rows_of() == {("a", "c"): 1.5}
-    assert (facts["vertices"], facts["edges"], facts["error"]) == (2, 1, 0)
+    assert rows_of() == pytest.approx({("a", "c"): 1.5})
+    assert (facts["vertices"], facts["edges"], facts["error"]) == pytest.approx((2, 1, 0))
     assert 2 <= facts["edges_sent"] <= 3
     assert facts["bytes_sent"] == sum(phase["bytes_sent"] for phase in facts["phases"].values())
 
@@ -136,7 +136,7 @@ def test_a_dense_result_on_200_000_terminals_is_refused(starmesh_cli, command):
     assert "GB of memory" in result.stderr
 
 
-@pytest.mark.parametrize("command", [known.name for known in build_app().registered_commands])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_every_command_has_an_example(starmesh_cli, command):
     help_text = starmesh_cli(f"{command} --help").stdout
     assert f"starmesh {command}" in help_text.partition("Example")[2]

@@ -26,6 +26,7 @@ def _site_files(tmp_path, monkeypatch):
         Path(f"{site}.csv").write_text(
             "".join(f"v{u + 50 * site},v{v + 50 * site},{1 + u % 3}\n" for u, v in graph.edges)
         )
+    Path("updates.txt").write_text("0,v1,v119,50\n1,new,v3,9\n0,new,v8,7\n0,v119,v1,-50\n")
     Path("terminals.txt").write_text("\n".join(f"v{v}" for v in range(0, 120, 2)))
 
 
@@ -33,6 +34,8 @@ def _site_files(tmp_path, monkeypatch):
     "line",
     [
         "reduce 0.csv 1.csv --terminals terminals.txt --epsilon 0.8 --check",
+        "reduce 0.csv 1.csv --terminals terminals.txt --epsilon 0.8 --updates updates.txt",
+        "spanner 0.csv 1.csv --terminals terminals.txt --stretch 3 --measure",
     ],
 )
 def test_the_engines_give_the_same_result_and_ledger(line):

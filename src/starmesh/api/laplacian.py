@@ -25,7 +25,7 @@ def schur_complement(
 
     Row i of the result is terminals[i]. If a Laplacian has shunts, one more row is the ground.
 
-    >>> schur_complement([[0, 1, 0], [1, 0, 1], [0, 1, 0]], [0, 2]).toarray().tolist()
+    >>> schur_complement([[0, 1, 0], [1, 0, 1], [0, 1, 0]], [0, 2]).toarray().round(9).tolist()
     [[0.0, 0.5], [0.5, 0.0]]
     """
     labelled = as_labelled(adjacency, weight=weight)

@@ -91,6 +91,7 @@ def open_network(
             raise InputError(
                 f"{hand.count} sites and a coordinator need {hand.count + 1} MPI ranks, "
                 f"but this job has {engine.count + 1}"
+                + ("; srun needs --mpi=pmi2 to join its tasks" if engine.count == 0 else "")
             )
         yield _connect(hand, engine, options, unit)
 

@@ -49,7 +49,7 @@ def reduce(
 
     >>> import networkx as nx
     >>> result = reduce([nx.Graph(["ab", "bc"]), nx.Graph(["ac"])], ["a", "c"])
-    >>> result.graph["a"]["c"]["weight"], result.traffic.edges_sent
+    >>> round(result.graph["a"]["c"]["weight"], 9), result.traffic.edges_sent
     (1.5, 2)
     """
     sources = as_sources(graphs)

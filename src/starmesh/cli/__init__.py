@@ -4,7 +4,6 @@ A command's module imports its heavy dependencies inside the function, so that -
 """
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -28,8 +27,7 @@ def build_app() -> typer.Typer:
     )
     app.callback()(_common)
     for name in COMMANDS:
-        if find_spec(f"{__name__}.{name}"):
-            app.command(name)(as_command(getattr(import_module(f"{__name__}.{name}"), name)))
+        app.command(name)(as_command(getattr(import_module(f"{__name__}.{name}"), name)))
     return app
 
 

@@ -13,7 +13,7 @@ from starmesh.graphs.files.options import ReadOptions
 
 GraphFile = Annotated[Path, Argument(metavar="GRAPH", help="A graph file.")]
 GraphFiles = Annotated[
-    list[Path], Argument(metavar="GRAPH...", help="One graph file, or one file a site.")
+    list[Path], Argument(metavar="GRAPH", help="One graph file, or one file a site.")
 ]
 Output = Annotated[
     Path,

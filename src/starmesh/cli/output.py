@@ -35,7 +35,7 @@ def save_graph(result: "LabelledGraph", output: Path, plot: Path | None) -> dict
         from starmesh.graphs.drawing import draw
 
         draw(plot, result)
-    return {"vertices": result.graph.n, "edges": result.graph.m}
+    return {"vertices": result.graph.n, "edges": result.graph.m, "weights": result.unit}
 
 
 def traffic_facts(ledger: Ledger) -> dict[str, Any]:

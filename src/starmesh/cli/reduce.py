@@ -9,6 +9,7 @@ from starmesh.api.site_options import SiteOptions
 from starmesh.cli.options import Check, GraphFiles, Json, Output, Plot
 from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
 from starmesh.graphs.files.options import ReadOptions
+from starmesh.support.errors import InputError
 
 Method = Literal["certified", "budget", "send-all", "local-ss", "local-sc"]
 
@@ -29,6 +30,12 @@ def reduce(
     budget: Annotated[
         int | None, Option(metavar="EDGES", help="Get the lowest error for this many edges sent.")
     ] = None,
+    updates: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="Then apply these changes: a CSV of site,source,target,change."
+        ),
+    ] = None,
     check: Check = False,
     plot: Plot = None,
     as_json: Json = False,
@@ -45,8 +52,20 @@ def reduce(
     from starmesh.graphs.files.lists import read_vertices
 
     check_outputs(output, plot)
+    if updates is not None:
+        from starmesh.api.dynamic import replay_updates
+
+        if budget is not None or method not in (None, "certified"):
+            raise InputError(
+                "--updates has a protocol of its own, so it takes no --method or --budget"
+            )
     with open_network(graphs, "conductance", options, reading) as network:
         vertices = read_vertices(terminals, network.labels, reading)
-        result = reduce_network(network, vertices, epsilon, method, budget, check)
+        if updates is None:
+            result = reduce_network(network, vertices, epsilon, method, budget, check)
+        else:
+            result = replay_updates(network, vertices, epsilon, updates, reading, check)
     facts = save_graph(result.graph, output, plot) | traffic_facts(result.ledger)
+    if updates is not None:
+        facts["update_edges_sent"] = result.ledger.phases["updates"].edges_sent
     print_facts(facts | ({"error": result.error} if check else {}), as_json)

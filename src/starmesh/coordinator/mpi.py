@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 from mpi4py import MPI
 from mpi4py.run import set_abort_status
 
-from starmesh.coordinator.mpi_launch import report_segments
+from starmesh.coordinator.mpi_launch import report_segments, watched
 from starmesh.coordinator.site import Site
 from starmesh.support.errors import InputError, MessageError, StarmeshError, TooLargeError
 
@@ -88,11 +88,13 @@ def coordinate(open_site: Callable[[int], Site]) -> Iterator[MpiEngine]:
     # Launchers end a broken job with SIGINT, which Python would put off until a kernel returns.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
     if world.rank > 0:
-        _serve(world, open_site)
+        with watched():
+            _serve(world, open_site)
     report_segments()
     engine = MpiEngine(world)
     try:
-        yield engine
+        with watched():
+            yield engine
     finally:
         signal.signal(signal.SIGINT, on_interrupt)
         if engine.busy:

@@ -8,7 +8,8 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -57,6 +58,23 @@ def launch(ranks: int, arguments: Sequence[str]) -> int:
     if not reports.get("status"):
         raise StarmeshError("an MPI rank was killed or crashed, so the run ended without a result")
     return int(reports["status"])
+
+
+@contextmanager
+def watched() -> Iterator[None]:
+    """End this rank's Slurm step if the rank dies in the block. Plain srun would wait for ever."""
+    step = [os.environ.get(name) for name in ("SLURM_JOB_ID", "SLURM_STEP_ID")]
+    if not all(step) or os.environ.get("SLURM_STEP_NUM_TASKS", "1") == "1":
+        yield
+        return
+    script = 'read -r _ || exec scancel --signal=KILL "$0.$1"'
+    with subprocess.Popen(
+        ["sh", "-c", script, *map(str, step)], stdin=subprocess.PIPE, start_new_session=True
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.communicate(b"\n")
 
 
 def report_status(status: int) -> None:

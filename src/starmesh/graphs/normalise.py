@@ -47,6 +47,11 @@ def like(original: GraphLike, result: LabelledGraph, weight: str | None = "weigh
         graph.add_nodes_from((node, original.nodes[node]) for node in graph if node in original)
         return graph
     matrix = result.graph.adjacency()
+    if getattr(original, "format", None) == "csr" and (
+        np.may_share_memory(matrix.data, original.data)
+        or np.may_share_memory(matrix.indices, original.indices)
+    ):
+        matrix = matrix.copy()
     return sp.csr_matrix(matrix) if isinstance(original, sp.spmatrix) else matrix
 
 

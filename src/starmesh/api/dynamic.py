@@ -1,0 +1,160 @@
+"""A reduction that stays within ε while the sites' graphs change."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from contextlib import ExitStack
+from numbers import Integral
+from typing import Any
+
+from starmesh.api.network import Network, open_network
+from starmesh.api.reduction import Reduction, measured_error
+from starmesh.api.site_options import EngineName, SiteOptions
+from starmesh.api.sources import Source, as_sources, logger
+from starmesh.coordinator.ledger import Ledger, Traffic
+from starmesh.graphs.files.options import ReadOptions
+from starmesh.graphs.files.text import PathLike
+from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
+from starmesh.graphs.normalise import like
+from starmesh.graphs.wording import counted
+from starmesh.reduction.dynamic import coordinator
+from starmesh.support import progress
+from starmesh.support.arrays import Vertices
+from starmesh.support.errors import InputError
+
+REPORT_EVERY = 200
+
+
+class DynamicReduction:
+    """The Schur complement of changing graphs, within ε after every update, or exact without ε.
+
+    The arguments are those of `reduce`. Sites send only what has changed.
+
+    >>> import networkx as nx
+    >>> live = DynamicReduction([nx.Graph(["ab", "bc"]), nx.Graph(["cd"])], ["a", "c"])
+    >>> live.update(1, "a", "c", +1)
+    >>> round(live.graph["a"]["c"]["weight"], 9)
+    1.5
+    """
+
+    def __init__(
+        self,
+        graphs: Source | Sequence[Source],
+        terminals: Iterable[Any],
+        epsilon: float | None = None,
+        *,
+        sites: int | None = None,
+        seed: int = 0,
+        engine: EngineName = "local",
+        weight: str | None = "weight",
+    ) -> None:
+        sources = as_sources(graphs)
+        self._model, self._weight = sources[0], weight
+        options = SiteOptions(sites=sites, seed=seed, engine=engine)
+        with ExitStack() as stack:
+            self._network = stack.enter_context(
+                open_network(sources, options=options, weight=weight)
+            )
+            vertices = self._network.labels.find_terminals(terminals)
+            self._live = _Labelled(self._network, vertices, epsilon)
+            self._open = stack.pop_all()
+
+    def update(self, site: int, source: Hashable, target: Hashable, change: float) -> None:
+        """Add `change` to an edge's conductance at a site, counted from 0.
+
+        A new label makes a new vertex. Taking away more than is there is refused with an
+        InputError, and changes nothing.
+        """
+        self._live.update(site, source, target, change)
+
+    @property
+    def graph(self) -> Any:
+        """The current graph on the terminals, of the kind that was passed in."""
+        return like(self._model, self._live.graph(), self._weight)
+
+    @property
+    def ledger(self) -> Ledger:
+        """All traffic so far. That of the updates is `ledger.phases["updates"]`."""
+        return Ledger(dict(self._network.sites.ledger.phases))
+
+    @property
+    def traffic(self) -> Traffic:
+        return self.ledger.total
+
+    def measure_error(self) -> float:
+        """Gather all edges, outside the ledger, and compare with the exact result."""
+        return self._live.measure_error()
+
+    def close(self) -> None:
+        """Release the sites. Only the MPI engine needs this; a `with` block does it too."""
+        self._open.close()
+
+    def __enter__(self) -> DynamicReduction:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def replay_updates(
+    network: Network,
+    terminals: Vertices,
+    epsilon: float | None,
+    path: PathLike,
+    reading: ReadOptions,
+    check: bool,
+) -> Reduction:
+    """Reduce, and then apply a file of updates in order. A refused update names its row."""
+    from starmesh.graphs.files.updates import read_updates
+
+    updates = read_updates(path, reading)
+    live = _Labelled(network, terminals, epsilon)
+    for row, update in enumerate(updates.rows):
+        if row % REPORT_EVERY == 0:
+            progress.report("Applying updates", row / len(updates.rows))
+        try:
+            live.update(*update)
+        except InputError as error:
+            raise InputError(f"{updates.locate(row)}: {error}") from None
+    added = counted(len(live.added), "new vertex", "new vertices")
+    logger.info("%s: %s to conductances, %s", path, counted(len(updates.rows), "change"), added)
+    error_now = live.measure_error() if check else None
+    return Reduction(live.graph(), network.sites.take_ledger(), error_now)
+
+
+class _Labelled:
+    """The protocol, addressed by labels. New labels take the next free numbers."""
+
+    def __init__(self, network: Network, terminals: Vertices, epsilon: float | None) -> None:
+        self._network = network
+        self._kept = with_ground(terminals, network.ground)
+        self._protocol = coordinator.DynamicReduction(network.sites, self._kept, epsilon)
+        self.added: dict[Hashable, int] = {}
+
+    def update(self, site: int, source: Hashable, target: Hashable, change: float) -> None:
+        fresh: dict[Hashable, int] = {}
+        ends = self._number(source, fresh), self._number(target, fresh)
+        try:
+            self._protocol.update(site, *ends, change)
+        except InputError as error:
+            raise InputError(f"edge {source}-{target}: {error}") from None
+        self.added |= fresh
+
+    def graph(self) -> LabelledGraph:
+        network = self._network
+        return on_vertices(self._protocol.graph(), self._kept, network.labels, network.ground)
+
+    def measure_error(self) -> float:
+        return measured_error(self._protocol.whole_graph(), self._kept, self._protocol.graph())
+
+    def _number(self, label: Hashable, fresh: dict[Hashable, int]) -> int:
+        labels = self._network.labels
+        if (known := int(labels.lookup([label])[0])) >= 0:
+            return known
+        if isinstance(labels.values, range) and not (
+            isinstance(label, Integral) and int(label) > 0
+        ):
+            raise InputError(labels.describe_unknown(label, "vertex"))
+        if label in self.added:
+            return self.added[label]
+        return fresh.setdefault(label, len(labels) + len(self.added) + len(fresh))
