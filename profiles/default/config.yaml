@@ -5,3 +5,4 @@ scheduler: greedy
 default-resources:  # for figures and tables; the other rules size themselves from their input
   mem_mb: 1000 * attempt
   runtime: 5 * attempt
+  disk_mb: 1000

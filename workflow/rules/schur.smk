@@ -6,6 +6,7 @@ from starmesh.studies.schur.plan import Plan
 
 SCHUR = OUT / "schur"
 PUBLISHED = "data/published/schur.csv"
+FAN_IN = 100
 schur = Plan(study.schur)
 
 with open(PUBLISHED, encoding="utf-8") as file:
@@ -28,8 +29,15 @@ def exact_file(case):
     return f"{SCHUR}/exact/{case.exact_name}.npz"
 
 
-def run_files(*sweeps):
-    return [f"{SCHUR}/runs/{case.name}.csv" for sweep in sweeps for case in schur.of_sweep[sweep]]
+def case_files(cases):
+    return [f"{SCHUR}/runs/{case.name}.csv" for case in cases]
+
+
+def run_files(sweep):
+    cases = schur.of_sweep[sweep]
+    if len(cases) <= FAN_IN:
+        return case_files(cases)
+    return [f"{SCHUR}/gathered/{sweep}/{first}.csv" for first in range(0, len(cases), FAN_IN)]
 
 
 def sweeps_shown_as(kind):
@@ -128,6 +136,17 @@ rule run_protocols:
         JOB
 
 
+rule gather_runs:
+    """Join a large sweep's runs in parts: Snakemake's time is quadratic in a job's inputs."""
+    input:
+        lambda w: case_files(schur.of_sweep[w.sweep][int(w.first) :][:FAN_IN]),
+    output:
+        SCHUR / "gathered/{sweep}/{first}.csv",
+    localrule: True
+    shell:
+        "awk 'NR == 1 || FNR > 1' {input:q} > {output:q}"
+
+
 rule plot_curves:
     input:
         code=code("schur.curves"),
@@ -205,7 +224,7 @@ rule draw_dataset:
 rule score_reproduction:
     input:
         code=code("schur.scorecard"),
-        runs=run_files(*SCORED),
+        runs=[run_files(sweep) for sweep in SCORED],
         published=PUBLISHED,
         causes="data/published/causes.csv",
     output:

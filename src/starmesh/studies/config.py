@@ -2,11 +2,13 @@
 
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
-from pydantic import Field, NonNegativeInt, ValidationError
+from pydantic import Field, NonNegativeInt, ValidationError, model_validator
 
+from starmesh.studies.aggregation.config import AggregationStudy
+from starmesh.studies.dynamic.config import DynamicStudy
 from starmesh.studies.schur.config import SchurStudy
 from starmesh.studies.settings import Settings
 from starmesh.studies.spanners.config import SpannerStudy
@@ -22,8 +24,18 @@ class Study(Settings):
     """Every random choice follows from this."""
     schur: SchurStudy | None = None
     """Distributed Schur complements."""
+    dynamic: DynamicStudy | None = None
+    """Schur complements of graphs that change."""
     spanners: SpannerStudy | None = None
     """Distributed additive spanners."""
+    aggregation: AggregationStudy | None = None
+    """Exact aggregation in the CONGEST model."""
+
+    @model_validator(mode="after")
+    def _dynamic_uses_a_schur_dataset(self) -> Self:
+        if self.dynamic:
+            self.dynamic.as_sweep(self.schur)
+        return self
 
     def families(self) -> list[str]:
         """The sections that are there. Each has a rules file of its name."""
@@ -83,7 +95,7 @@ def _describe(fault: Any, settings: Any) -> str:
         close = get_close_matches(path[-1], _known_keys() - {path[-1]}, n=1, cutoff=0.75)
         return f"{place} is an unknown key" + (f" (did you mean {close[0]}?)" if close else "")
     if fault["type"] == "value_error":
-        return f"{place}: {fault['ctx']['error']}"
+        return f"{place}: {fault['ctx']['error']}".removeprefix(": ")
     given = "" if isinstance(fault["input"], dict) else f", not {fault['input']!r}"
     return f"{place}: {fault['msg'][0].lower()}{fault['msg'][1:]}{given}"
 
