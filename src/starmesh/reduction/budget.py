@@ -1,0 +1,97 @@
+"""The budget protocol: the lowest error on the terminals for a given number of edges."""
+
+import numpy as np
+
+from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.sites import Sites
+from starmesh.coordinator.wire import round_weights
+from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.laplacian.schur import schur_complement
+from starmesh.reduction.boundary import announce_kept, kept_vertices
+from starmesh.reduction.share import Share
+from starmesh.reduction.thinning import Thinner
+from starmesh.support.arrays import Integers, Vertices
+from starmesh.support.errors import InputError
+
+RATES = 2.0 ** np.arange(0, 32, 0.5)
+WEIGHT_BITS = 12
+
+
+class BudgetError(InputError):
+    """A budget cannot keep the terminals connected. `least` is the smallest that can."""
+
+    def __init__(self, budget: int, least: int) -> None:
+        super().__init__(budget, least)
+        self.budget, self.least = budget, least
+
+    def __str__(self) -> str:
+        return f"a budget of {self.budget} edges is too small; the least that works is {self.least}"
+
+
+def within_budget(sites: Sites, terminals: Vertices, budget: int, bits: int | None) -> Graph:
+    """The Schur complement from at most `budget` edges. It is exact if they suffice for that."""
+    announce_kept(sites, terminals)
+    with sites.phase("quotas"):
+        least, exact = np.array(sites.ask(measure_share)).T
+        if budget < least.sum():
+            raise BudgetError(budget, int(least.sum()))
+        quotas = exact
+        if budget < exact.sum():
+            curves = sites.ask(tabulate_sizes, np.sort(terminals))
+            quotas = _share_out(budget, least, exact, np.array(curves))
+    orders = {index: (int(quota), bits) for index, quota in enumerate(quotas)}
+    return schur_complement(union(sites.n, sites.ask_each(send_quota, orders).values()), terminals)
+
+
+def _share_out(budget: int, least: Integers, exact: Integers, curves: Integers) -> Integers:
+    """All sites sample at one rate, so that the last edge buys each the same drop in variance."""
+    steps = np.vstack([least, np.clip(curves.T, least, exact), exact])
+    above = int(np.searchsorted(steps.sum(axis=1), budget, side="right"))
+    low, gaps = steps[above - 1], steps[above] - steps[above - 1]
+    extra = np.cumsum(gaps) * (budget - low.sum()) // gaps.sum()
+    return np.asarray(low + np.diff(extra, prepend=0))
+
+
+class _Holdings:
+    """A site's graph with the fewest edges, to send whole, and with the fewest vertices."""
+
+    def __init__(self, site: Site) -> None:
+        light = Share.of(site).lightest()
+        self.small = light.smallest()
+        self.light = min(light, self.small, key=lambda share: share.graph.m)
+
+
+def _holdings(site: Site) -> _Holdings:
+    return site.remembered("budget", kept_vertices(site).tobytes(), lambda: _Holdings(site))
+
+
+@site_task
+def measure_share(site: Site) -> tuple[int, int]:
+    """The edges of a spanning forest, and of an exact message."""
+    held = _holdings(site)
+    return held.small.graph.n - int(held.small.graph.components()[0]), held.light.graph.m
+
+
+@site_task
+def tabulate_sizes(site: Site, terminals: Vertices) -> Integers:
+    """The size of the site's sample at each of the rates."""
+    small = _holdings(site).small
+    terminal = np.isin(small.names, terminals)
+    thinner = site.remembered(
+        "thinner",
+        (small.names.tobytes(), terminal.tobytes()),
+        lambda: Thinner(small.graph, terminal, site.rng("scores")),
+    )
+    return np.array([int(thinner.sampler.size_at(rate)) for rate in RATES])
+
+
+@site_task
+def send_quota(site: Site, quota: int, bits: int | None) -> Edges:
+    held = _holdings(site)
+    if quota >= held.light.graph.m:
+        return held.light.message()
+    thinner: Thinner = site.memory["thinner"][1]
+    sample = thinner.thinned(quota, site.rng("budget"))
+    sample = Graph.from_edges(held.small.graph.n, sample).edges()  # sorted, to pack well
+    rounded = round_weights(sample.weights, WEIGHT_BITS if bits is None else bits)
+    return held.small.message(sample.with_weights(rounded))

@@ -1,0 +1,57 @@
+"""How much each edge matters: to the whole Laplacian, and to the terminals alone."""
+
+import numpy as np
+
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.exact_resistance import PASSES, scaled_resistances
+from starmesh.laplacian.grounding import affordable_plan, required_plan
+from starmesh.laplacian.iterative import cost_of_solves
+from starmesh.laplacian.plan import Plan
+from starmesh.laplacian.resistance import leverages
+from starmesh.support.arrays import Floats, Mask
+
+LEAK = 0.03  # of a vertex's strength; stands for the terminals at other sites
+SHORT = 1e6  # times a terminal's strength, to ground it
+
+_JOB = "sampling this graph's edges"
+_ADVICE = "drop the edges whose weights are negligible, or use more sites"
+
+
+def plan_unless_dear(graph: Graph, passes: int, solves: int) -> Plan | None:
+    """A plan for that many eliminations, or None if that many iterative solves cost less."""
+    limit = cost_of_solves(graph, solves, steps=20)
+    if limit < np.inf:
+        return affordable_plan(graph, passes, limit)
+    return required_plan(graph, passes, _JOB, _ADVICE)
+
+
+def leverages_by(graph: Graph, plan: Plan | None, rng: np.random.Generator) -> Floats:
+    """Weight times resistance, in the order of `graph.edges()`. Exact if there is a plan."""
+    if plan is None:
+        return leverages(graph, graph.edges(), rng)
+    values, exponent = scaled_resistances(graph, plan)
+    values *= np.ldexp(graph.edges().weights, exponent)
+    return np.minimum(values, 1, out=values)
+
+
+def terminal_leverages(
+    graph: Graph, terminal: Mask, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Each edge's leverage, and the part of it that the terminals cannot see.
+
+    That part is its leverage with the terminals grounded. The rest is its leverage within their
+    harmonic subspace, as in Li and Schild's subspace sparsifiers.
+    """
+    plan = plan_unless_dear(graph, 2 * PASSES, solves=30)
+    whole, edges = leverages_by(graph, plan, rng), graph.edges()
+    strengths = np.minimum(graph.strengths(), np.finfo(float).max / SHORT / 2)
+    if plan is None:
+        # Sketches are too noisy to subtract. On an expander, each end adds 1/strength to R.
+        share = strengths[edges.targets] / (strengths[edges.sources] + strengths[edges.targets])
+        unseen = share * ~terminal[edges.sources] + (1 - share) * ~terminal[edges.targets]
+        return whole, whole * unseen / (1 + LEAK)
+    names = np.arange(1, graph.n + 1, dtype=np.int32)
+    leaks = Edges.of(np.zeros(graph.n), names, strengths * np.where(terminal, SHORT, LEAK))
+    grounded = Graph.from_edges(graph.n + 1, Edges.concatenate([leaks, edges.renumbered(names)]))
+    unseen = leverages_by(grounded, required_plan(grounded, PASSES, _JOB, _ADVICE), rng)
+    return whole, np.minimum(whole, unseen[grounded.m - graph.m :])
