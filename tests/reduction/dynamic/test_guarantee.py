@@ -87,9 +87,9 @@ def wild_update(checked, rng, orders):
     seed=st.integers(0, 2**32),
     epsilon=st.sampled_from([0.3, 1.0, 0.02, 1e-6, None]),
     orders=st.sampled_from([1, 8, 40]),
-    saving=st.sampled_from([0, summary.LEAST_SAVING]),
+    eliminating=st.booleans(),
 )
-def test_every_update_keeps_the_guarantee_in_exact_arithmetic(seed, epsilon, orders, saving):
+def test_every_update_keeps_the_guarantee_in_exact_arithmetic(seed, epsilon, orders, eliminating):
     rng = np.random.default_rng(seed)
     parts = []
     for own in np.array([0, 1, 2, 3, 4, 5, 6]), np.array([0, 1, 7, 8, 9, 10]):
@@ -100,11 +100,13 @@ def test_every_update_keeps_the_guarantee_in_exact_arithmetic(seed, epsilon, ord
             )
         )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(summary, "LEAST_SAVING", saving)
+        if eliminating:  # which does not pay on graphs this small
+            for name, value in {"MOST_KEPT": 1, "LEAST_SAVING": 0, "MOST_DEBT": 1000}.items():
+                patch.setattr(summary, name, value)
         checked = Checked(parts, rng.choice(11, 4, replace=False).tolist(), epsilon)
-    for _ in range(15):
-        checked.update(*wild_update(checked, rng, orders))
-        checked.check_in_fractions()
+        for _ in range(15):
+            checked.update(*wild_update(checked, rng, orders))
+            checked.check_in_fractions()
 
 
 def test_hidden_updates_use_up_epsilon_but_never_exceed_it():
@@ -166,6 +168,14 @@ def test_changes_deep_inside_a_site_cost_nothing():
         checked.update(0, u, v, -1.0)
         checked.check_in_floats()
     assert checked.sites.ledger.total == before
+
+
+def test_a_graph_that_grows_from_nothing_is_sparsified_as_it_arrives():
+    checked, pairs = Checked([graph_of(50, [])], range(50), 0.5), list(combinations(range(50), 2))
+    for u, v in np.random.default_rng(0).permutation(pairs).tolist():
+        checked.update(0, u, v, 1.0)
+        checked.check_in_floats()
+    assert checked.sent < len(pairs) / 2
 
 
 def test_an_edge_that_fades_slowly_is_followed_all_the_way():

@@ -53,6 +53,7 @@ class Monitor:
         graph, reduced = snapshot.graph, snapshot.reduced
         self._n, self._held, self._epsilon, self._send = graph.n, held, epsilon, send
         self._lifetime = int(np.clip(np.sqrt(graph.m), 32, 512))
+        self.missed = 0  # updates to pairs that it does not watch
         capacity = self._lifetime + MOST_VECTORS
         self._kept, self._anchors = snapshot.kept.copy(), snapshot.kept
         self._component = graph.components()[1]
@@ -84,7 +85,7 @@ class Monitor:
     @property
     def is_worn(self) -> bool:
         """Whether a fresh elimination would be cheaper than carrying on."""
-        return max(room.rank for room in self._rooms) > self._lifetime
+        return max(room.rank for room in self._rooms) + self.missed / 4 > self._lifetime
 
     def watches(self, u: int, v: int) -> bool:
         return max(u, v) < self._n and self._component[u] == self._component[v]

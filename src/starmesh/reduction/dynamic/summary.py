@@ -16,10 +16,12 @@ from starmesh.support.arrays import Mask
 from starmesh.support.errors import InputError, TooLargeError
 
 WATCHED_SHARE = 0.999  # of ε; the rest covers rounding
-FIRST_SHARE = 0.85  # of ε, for a fresh sparsifier; the rest is room for updates
+FIRST_SHARE = 0.95  # of ε, for a fresh sparsifier; the rest is room for updates
 SMALLEST_WATCHED_EPSILON = 1e-3
 ROUNDING = 2.0**-46
+MOST_KEPT = 0.2  # the share of its vertices that a site may keep and still eliminate the rest
 LEAST_SAVING = 3  # the factor by which eliminating must shrink the message
+MOST_DEBT = 0.5  # as a share of the price of giving up
 
 
 class Summary:
@@ -63,7 +65,7 @@ class Summary:
     def _start(self, graph: Graph, shared: Mask) -> None:
         """Eliminating is a bet that few vertices will join the boundary, so it must save a lot."""
         with suppress(InputError, TooLargeError):
-            if 2 * shared.sum() <= graph.n:
+            if shared.sum() <= MOST_KEPT * graph.n:
                 self._rebuild()
                 if LEAST_SAVING * len(self.outbox) <= self._price:
                     return
@@ -89,6 +91,10 @@ class Summary:
                 raise InputError("a weight of the result is beyond the largest float")
             if abs(exact - self.outbox.held[u, v]) / FIRST_SHARE > self._epsilon * exact:
                 self.outbox.put(u, v, exact)
+            if monitor is not None:
+                monitor.missed += 1
+                if monitor.is_worn:
+                    self._rebuild([u, v])
         else:
             self._rebuild([u, v])
 
@@ -162,8 +168,8 @@ class Summary:
         self.outbox.replace(EdgeStore(merged[merged.weights > 0]), n)
 
     def _settle_debt(self) -> None:
-        """Give up eliminating once that has cost more than it saved."""
-        if self._is_eliminating and self._debt + self.outbox.waiting > self._price:
+        """Give up eliminating once it has cost much more than forwarding the updates would."""
+        if self._is_eliminating and self._debt + self.outbox.waiting > MOST_DEBT * self._price:
             self._safely(self._stop_eliminating)
         self._debt += self.outbox.waiting
 

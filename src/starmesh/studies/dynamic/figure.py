@@ -1,0 +1,70 @@
+"""Traffic and error against the number of updates."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from starmesh.studies.dynamic.config import DynamicStudy
+from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.style import GREY, draw_series, finish, panels
+from starmesh.studies.tables import number, read_runs, summarise
+
+PANELS = {
+    "edges_sent": "edges sent in all",
+    "update_edges_sent": "edges sent since the start",
+    "error": "error",
+}
+METRICS = [*PANELS, "bytes_sent", "messages"]
+
+
+def plot_dynamic(runs: list[Path], settings: DynamicStudy, notes: str) -> Exhibit:
+    rows = read_runs(runs)
+    first = rows.groupby(["dataset", "run", "method"])["edges_sent"].transform("min")
+    rows["update_edges_sent"] = rows["edges_sent"] - first
+    summary = summarise(rows, ["dataset", "method", "updates"], METRICS)
+    methods = {
+        "dynamic": (2, "Dynamic"),
+        "rerun": (1, f"LocalSC every {settings.interval:,} updates"),
+        "forward": (6, "Forward every edge and update"),
+    }
+    datasets = summary.groupby("dataset", sort=False)
+    figure, grid = panels(len(datasets), len(PANELS), height=1.8)
+    for row, (dataset, curves) in zip(grid, datasets, strict=True):
+        for axes, (metric, label) in zip(row, PANELS.items(), strict=True):
+            for method, (series, name) in methods.items():
+                line = curves[curves["method"] == method]
+                line = line if metric == "error" else line[line[metric] > 0]
+                draw_series(axes, line, "updates", metric, series, name, marker="")
+            axes.set(xlabel="updates", ylabel=label, title=str(dataset))
+            axes.set_yscale("linear" if metric == "error" else "log")
+        row[-1].axhline(settings.epsilon, color=GREY, linestyle=":", label="ε")
+        row[-1].set_ylim(-0.05 * settings.epsilon, 2 * settings.epsilon)
+
+    last = summary[summary["updates"] == settings.updates].set_index(["dataset", "method"])
+    last["worst"] = rows.groupby(["dataset", "method"])["error"].max()
+    findings = [_finding(str(name), last.loc[str(name)]) for name, _ in datasets]
+    caption = (
+        f"{settings.updates:,} insertions, deletions and weight changes at {settings.sites} sites, "
+        f"with ε = {settings.epsilon}. {' '.join(findings)} LocalSC's error is measured just "
+        f"before each rerun, and errors above 2ε are off the plot. {notes}"
+    )
+    headings = {
+        "edges_sent": "Edges",
+        "update_edges_sent": "Edges since the start",
+        "bytes_sent": "Bytes",
+        "messages": "Messages",
+        "worst": "Largest error measured",
+    }
+    table = last[list(headings)].rename(columns=headings).reset_index(names=["Dataset", "Method"])
+    table["Method"] = [methods[method][1] for method in table["Method"]]
+    title = "Dynamic graphs: traffic and error against updates"
+    return Exhibit(title, caption.strip(), summary, finish(figure), table)
+
+
+def _finding(dataset: str, last: pd.DataFrame) -> str:
+    ours, ratios = last.loc["dynamic"], last["edges_sent"] / last["edges_sent"]["dynamic"]
+    return (
+        f"On {dataset} the dynamic protocol spends {number(ours['update_edges_sent'])} edges on "
+        f"them, at a measured error of at most {number(ours['worst'])}; in all, rerunning LocalSC "
+        f"sends {number(ratios['rerun'])}× its edges and forwarding {number(ratios['forward'])}×."
+    )
