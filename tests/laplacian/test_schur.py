@@ -15,7 +15,8 @@ from oracles import (
 from starmesh.graphs.families import nearest_neighbours
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.coarsening import coarsened
-from starmesh.laplacian.schur import schur_complement
+from starmesh.laplacian.ordering import best_ordering
+from starmesh.laplacian.schur import schur_by_ordering, schur_complement
 from starmesh.support.errors import InputError, TooLargeError
 
 SMALLEST_FLOAT = Fraction(5e-324)
@@ -33,11 +34,16 @@ def star_mesh(graph, terminals):
     return weights[np.ix_(terminals, terminals)].astype(float)
 
 
+def by_fronts_alone(graph, terminals):
+    return schur_by_ordering(graph, best_ordering(graph, np.array(terminals, np.int32)))
+
+
 @settings(max_examples=150)
 @given(graphs_with_terminals())
-def test_every_weight_matches_rational_arithmetic_over_200_orders(case):
+@pytest.mark.parametrize("method", [schur_complement, by_fronts_alone])
+def test_every_weight_matches_rational_arithmetic_over_200_orders(method, case):
     graph, terminals = case
-    found = schur_complement(graph, terminals).adjacency().toarray()
+    found = method(graph, terminals).adjacency().toarray()
     assert np.array_equal(found, found.T)
     assert not found.diagonal().any()
     for pair, exact in rational_schur(graph, terminals).items():

@@ -9,6 +9,7 @@ from starmesh.laplacian.exact_resistance import PASSES, scaled_resistances
 from starmesh.laplacian.grounding import affordable_plan, grounds, required_plan
 from starmesh.laplacian.iterative import cost_of_solves
 from starmesh.laplacian.ordering import COST_OF_ORDERING, best_ordering
+from starmesh.laplacian.peeling import peeled
 from starmesh.laplacian.plan import Plan
 from starmesh.laplacian.schur import checked_vertices, schur_by_ordering, schur_complement
 from starmesh.support import progress
@@ -84,7 +85,10 @@ def _edge_resistances(
 
 
 def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
-    ends = np.flatnonzero(np.bincount(np.concatenate([u, v]))).astype(np.int32)
+    asked = np.bincount(np.concatenate([u, v])) > 0
+    graph, ends = peeled(graph, np.flatnonzero(asked).astype(np.int32))
+    rank = np.cumsum(asked) - 1
+    u, v = ends[rank[u]], ends[rank[v]]
     by_solves = cost_of_solves(graph, min(len(ends), len(u)), iterated.STEPS_A_PAIR)
     few = len(ends) <= FEW_ENDS or len(ends) ** 2 <= 8 * len(u)
     ordering = best_ordering(graph, ends if few else grounds(graph), limit=by_solves)

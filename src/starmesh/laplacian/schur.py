@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.elimination import eliminate
 from starmesh.laplacian.ordering import Ordering, best_ordering
+from starmesh.laplacian.peeling import peeled
 from starmesh.laplacian.plan import make_plan
 from starmesh.laplacian.remainder import Remainder
 from starmesh.support.arrays import Vertices
@@ -26,6 +27,9 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
     kept = checked_terminals(graph.n, terminals)
     dense = f"a dense result on {len(kept):,} terminals"
     require_memory(_least_entries(graph, kept) * (8 + BYTES_AN_ENTRY), dense, _FEWER_TERMINALS)
+    graph, kept = peeled(graph, kept)
+    if np.array_equal(kept, np.arange(graph.n)):
+        return graph
     return schur_by_ordering(graph, best_ordering(graph, kept))
 
 

@@ -1,0 +1,143 @@
+"""Star-mesh transforms on vertices of low degree, one at a time.
+
+Road and power networks mostly vanish this way, sooner than an order for them could be found.
+"""
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.elimination import lifting_scale
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.jit import borrowing_kernel, kernel, wide
+
+WIDEST_NEIGHBOUR = 48  # a transform reads its neighbours' rows, so it keeps away from hubs
+# Each sweep takes the vertices of up to this degree. The last one finishes a tiny graph.
+DEGREES = (2, 3, 4, 5, 7, 10, WIDEST_NEIGHBOUR)
+RESERVE = 4 * WIDEST_NEIGHBOUR**2  # the most that one transform moves
+START, LENGTH, ROOM, STATE = range(4)
+FREE, QUEUED, KEPT, GONE = range(4)
+
+Rows = tuple[Integers, Vertices, Floats]
+
+
+def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
+    """A graph with the same Schur complement, and the terminals' numbers in it."""
+    thin = graph.m <= 4 * graph.n and 4 * np.count_nonzero(graph.degrees() <= 3) >= graph.n
+    if not thin and graph.n > WIDEST_NEIGHBOUR:
+        return graph, terminals
+    room = 4 * len(graph.indices) + 4 * graph.n + RESERVE
+    table = np.empty((graph.n, 4), np.int64)
+    pool = np.empty(room, np.int32), np.empty(room)
+    scale = lifting_scale(graph)
+    _peel(graph.rows, scale, terminals, table, *pool)
+    rows, finite = _survivors(terminals, table, *pool, 1 / scale)
+    if not finite:
+        return graph, terminals
+    return Graph(*rows), np.arange(len(terminals), dtype=np.int32)
+
+
+@kernel
+def _peel(
+    rows: Rows, scale: float, terminals: Vertices, table: Integers, ends: Vertices, values: Floats
+) -> None:
+    """Rows are unsorted. One that outgrows its room moves to the top of the pool."""
+    indptr, indices, weights = rows
+    n = left = len(table)
+    top = 0
+    for v in range(n):
+        length = indptr[v + 1] - indptr[v]
+        table[v, START], table[v, LENGTH] = top, length
+        table[v, ROOM], table[v, STATE] = length, FREE
+        for e in range(indptr[v], indptr[v + 1]):
+            ends[top], values[top] = indices[e], weights[e] * scale
+            top += 1
+    for terminal in terminals:
+        table[terminal, STATE] = KEPT
+    stack = np.empty(n, np.int32)
+    for most in DEGREES:
+        if most == WIDEST_NEIGHBOUR and left > most:
+            return
+        for first in range(n):
+            stack[0], height = first, int(table[first, STATE] == FREE)
+            while height:
+                height -= 1
+                v = wide(stack[height])
+                table[v, STATE] = FREE
+                if table[v, LENGTH] > most or top + RESERVE > len(ends):
+                    continue
+                star = ends[table[v, START] : table[v, START] + table[v, LENGTH]]
+                widest = 0
+                for u in star:
+                    widest = max(widest, table[u, LENGTH])
+                if widest > WIDEST_NEIGHBOUR:
+                    continue
+                top = _transform(table, ends, values, v, top)
+                left -= 1
+                for u in star:
+                    if table[u, STATE] == FREE and table[u, LENGTH] < most and u < first:
+                        table[u, STATE], stack[height] = QUEUED, u
+                        height += 1
+
+
+@borrowing_kernel
+def _transform(table: Integers, ends: Vertices, values: Floats, v: int, top: int) -> int:
+    first, last = np.uint64(table[v, START]), np.uint64(table[v, START] + table[v, LENGTH])
+    table[v, STATE], total = GONE, 0.0
+    for i in range(first, last):
+        total += values[i]
+    inverse = 1 / np.sqrt(total) if total > 0 else 0.0
+    for i in range(first, last):
+        values[i] *= inverse
+    for i in range(first, last):
+        u = ends[i]
+        start, needed = table[u, START], table[u, LENGTH] + table[v, LENGTH] - 2
+        if needed > table[u, ROOM]:
+            for k in range(table[u, LENGTH]):
+                ends[top + k], values[top + k] = ends[start + k], values[start + k]
+            start = table[u, START] = top
+            table[u, ROOM] = 2 * needed
+            top += 2 * needed
+        end = start + table[u, LENGTH] - 1
+        k = start
+        while ends[np.uint64(k)] != v:
+            k += 1
+        ends[k], values[k] = ends[end], values[end]
+        for j in range(first, last):
+            if j != i:
+                ends[end], values[end] = ends[j], 0.0  # a sentinel, which may become the edge
+                k = start
+                while ends[np.uint64(k)] != ends[j]:
+                    k += 1
+                values[k] += values[i] * values[j]
+                end += k == end
+        table[u, LENGTH] = end - start
+    return top
+
+
+@kernel
+def _survivors(
+    terminals: Vertices, table: Integers, ends: Vertices, values: Floats, unscale: float
+) -> tuple[Rows, bool]:
+    """The graph that is left, terminals first, and whether all its weights are floats."""
+    order, name = np.empty(len(table), np.int32), np.empty(len(table), np.int32)
+    count = len(terminals)
+    for i in range(count):
+        order[i] = terminals[i]
+    for v in range(len(table)):
+        if table[v, STATE] == FREE:
+            order[count] = v
+            count += 1
+    cursor = np.zeros(count + 2, np.int64)
+    for i in range(count):
+        name[order[i]], cursor[i + 2] = i, cursor[i + 1]
+        for e in range(table[order[i], START], table[order[i], START] + table[order[i], LENGTH]):
+            cursor[i + 2] += values[e] * unscale > 0
+    indices, weights, finite = np.empty(cursor[-1], np.int32), np.empty(cursor[-1]), True
+    for i in range(count):
+        for e in range(table[order[i], START], table[order[i], START] + table[order[i], LENGTH]):
+            if values[e] * unscale > 0:
+                place = cursor[name[ends[e]] + 1]
+                indices[place], weights[place] = i, values[e] * unscale
+                cursor[name[ends[e]] + 1] += 1
+                finite &= weights[place] < np.inf
+    return (cursor[: count + 1], indices, weights), finite
