@@ -1,8 +1,9 @@
 """SELECTION by radix: count the candidates by their next few bits, and keep one bucket.
 
-Where the counts look level, interpolation says nearly where the answer is. The next pass then also
-brings the values near that guess, behind its counts, which show whether the answer is among them.
-A good guess saves the final crossing of the tree and back; a bad one is not repeated.
+One pass may also gamble a few rounds to save whole passes. Where the counts look level,
+interpolation says nearly where the answer is, and the pass brings the values near that guess behind
+its counts, which show whether the answer is among them. Where one bucket held most candidates, as
+with a heavy tail, the pass adds buckets of doubling size.
 """
 
 import math
@@ -42,6 +43,8 @@ class Window(State):
     high: Value
     shift: Small
     width: Small
+    octaves: bool
+    """Whether to cut also at 1, 2, 4 and so on above `low`, up to the size of a bucket."""
 
 
 class GuessedWindow(Window):
@@ -55,31 +58,39 @@ def select(network: Network, rank: int) -> int:
     tree = network.root(Tree)
     left = Candidates(*value_range(network), tree.n, rank)
     overhead, rate = 2 * tree.height + 1, gather_rate(network, tree)
-    level = guessed = False
+    level = skewed = gambled = False
     while left.low < left.high:
         width = bits_for(min(left.count, tree.n - 1))
         span = (left.high - left.low).bit_length()
         digit = _digit_bits(span, overhead, network.budget // width)
         if left.count / rate <= overhead + 2**digit / (network.budget // width):
             break
-        window = Window(low=left.low, high=left.high, shift=span - digit, width=width)
-        prefixes = range(left.low >> window.shift, left.high >> window.shift)
-        cuts = [(prefix + 1 << window.shift) - 1 for prefix in prefixes]
-        guess = _guess(left, window, rate) if level and window.shift and not guessed else None
-        if guess and guess.extra_rounds <= overhead:
-            guessed = True
-            answer = _count_and_guess(network, left, guess, cuts)
-            if answer is not None:
+        shift = span - digit
+        octaves = skewed and not gambled and shift > digit
+        window = Window(low=left.low, high=left.high, shift=shift, width=width, octaves=octaves)
+        guess = _guess(left, window, rate)
+        if level and shift and not gambled and guess.extra_rounds <= overhead:
+            gambled = True
+            if (answer := _count_and_guess(network, left, guess)) is not None:
                 return answer
             continue
         with network.phase("histogram"):
             announce(network, window)
             network.compute(pick_digit)
             histogram = count_buckets(network)
-        bucket = left.narrow(histogram, cuts)
-        nearby = list(histogram.counts)[max(bucket - 1, 0) : bucket + 2]
+        counts, bucket = list(histogram.counts), left.narrow(histogram, _cuts(window))
+        nearby = counts[max(bucket - 1, 0) : bucket + 2]
         level = max(nearby) - min(nearby) <= LEVEL_DEVIATIONS * math.sqrt(2 * left.count)
+        skewed, gambled = 2 * left.count > sum(counts), gambled or octaves
     return finish_by_gathering(network, left)
+
+
+def _cuts(window: Window) -> list[int]:
+    """The last value of each bucket but the last, as `_enter_digit` fills them."""
+    prefixes = range(window.low >> window.shift, window.high >> window.shift)
+    cuts = [(prefix + 1 << window.shift) - 1 for prefix in prefixes]
+    octaves = range(window.shift if window.octaves else 0)
+    return sorted(cuts + [window.low + 2**octave - 1 for octave in octaves])
 
 
 def _digit_bits(span: int, overhead: int, counts_per_round: int) -> int:
@@ -107,14 +118,12 @@ def _guess(left: Candidates, window: Window, rate: float) -> GuessedWindow:
     )
 
 
-def _count_and_guess(
-    network: Network, left: Candidates, guess: GuessedWindow, cuts: list[int]
-) -> int | None:
+def _count_and_guess(network: Network, left: Candidates, guess: GuessedWindow) -> int | None:
     """Narrow the range, and return the answer if every remaining candidate came along."""
     with network.phase("guess"):
         announce(network, guess)
         network.run(count_then_carry)
-    cuts = sorted([*cuts, guess.first_guessed - 1, guess.last_guessed])
+    cuts = sorted([*_cuts(guess), guess.first_guessed - 1, guess.last_guessed])
     left.narrow(network.root(Histogram), cuts)
     arrived = sorted(v for v in network.root(Gathering).values if left.low <= v <= left.high)
     network.forget(Gathering)
@@ -126,7 +135,10 @@ def _enter_digit(order: Window, me: Element, histogram: Histogram) -> None:
     first, last = order.low >> order.shift, order.high >> order.shift
     inside = order.low <= me.value <= order.high
     bucket = (me.value >> order.shift) - first if inside else NOT_COUNTED
-    enter(histogram, last - first + 1, order.width, bucket, me.value)
+    octaves = order.shift if order.octaves else 0
+    if inside and me.value > order.low:
+        bucket += octaves if bucket > 1 else min(bits_for(me.value - order.low), octaves)
+    enter(histogram, last - first + 1 + octaves, order.width, bucket, me.value)
 
 
 @protocol

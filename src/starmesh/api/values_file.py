@@ -1,6 +1,8 @@
 """Reading the values to aggregate: one a line, a column of a table, or a NumPy array."""
 
 import io
+import logging
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,14 +12,26 @@ from numpy.typing import NDArray
 from starmesh.graphs.files.layout import is_number
 from starmesh.graphs.files.lists import find_in_column
 from starmesh.graphs.files.options import DEFAULTS, ReadOptions
-from starmesh.graphs.files.table import Table, plain_name, read_table
-from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes
+from starmesh.graphs.files.table import (
+    PARQUET,
+    SPREADSHEETS,
+    Table,
+    parse_table,
+    plain_name,
+    read_table,
+)
+from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes, read_pieces
 from starmesh.graphs.labelled import Labels
-from starmesh.graphs.wording import quoted
+from starmesh.graphs.wording import counted, quoted
 from starmesh.support.errors import InputError
+
+logger = logging.getLogger("starmesh.input")
 
 VALUE_NAMES = ("value", "values")
 VERTEX_NAMES = ("vertex", "node", "bus", "label")
+SUMMARY_NAMES = ("total", "totals", "grandtotal", "sum", "average", "mean")
+SPREADSHEET_ERROR = re.compile(r'^"?(#N/A|#[A-Z/0]+[!?])', re.MULTILINE)
+"""At the start of a line, these would pass for comments."""
 EXACT_FLOATS = 2.0**53
 
 
@@ -37,9 +51,12 @@ def read_values(
     if not len(table):
         raise InputError(f"{path} lists no value")
     if len(table) == 1 and table.header is None and column is None:
-        return _exact([_numbers(table, index)[0].item() for index in table.filled()])
+        return np.array([_numbers(table, index).item() for index in table.filled()], object)
     vertex_columns = table.named(VERTEX_NAMES)[:1]
-    values = _numbers(table, _value_column(table, column, vertex_columns))
+    chosen = _value_column(table, column, vertex_columns)
+    values = _numbers(table, chosen)
+    heading = f" in column {table.names[chosen]!r}" if table.header else ""
+    logger.info("%s: %s%s", path, counted(len(values), "value"), heading)
     if labels is None or not vertex_columns:
         return values
     vertices = find_in_column(table, vertex_columns[0], labels)
@@ -56,11 +73,19 @@ def _read(path: PathLike, column: str | None, options: ReadOptions) -> Table:
     def is_header(row: Sequence[str]) -> bool | None:
         return not names.isdisjoint(map(plain_name, row)) or None
 
-    # With a decimal comma, the comma cannot also part columns unless cells are quoted.
-    table = read_table(path, options, is_header)
-    wider_than_header = table.header is None or not all(table.header)
-    if table.separator == "," and options.decimal != "auto" and wider_than_header and not column:
-        return read_table(path, options, is_header, separator=";")
+    if format_suffix(path) in (*PARQUET, *SPREADSHEETS):
+        return read_table(path, options)
+    pieces = list(read_pieces(path, options.encoding))
+    table = parse_table(pieces, str(path), options, is_header)
+    unnamed = table.header is None or not all(table.header)
+    if table.separator == "," and unnamed and options.decimal != "auto" and not column:
+        table = parse_table(pieces, str(path), options, is_header, ";")  # commas are in numbers
+    for piece in pieces:
+        if "#" in piece and (error := SPREADSHEET_ERROR.search(piece)):
+            raise InputError(f"{path}: {error[1]} is a spreadsheet error, not a number")
+    last = len(table) - 1
+    if last > 0 and plain_name(table.text(0)[last].as_py()) in SUMMARY_NAMES:
+        raise InputError(f"{table.locate(last)} sums up the others and is no value; remove it")
     return table
 
 
@@ -75,7 +100,7 @@ def _value_column(table: Table, column: str | None, vertex_columns: list[int]) -
             "say --column N, --decimal comma or --decimal point"
         )
     others = [index for index in filled if index not in vertex_columns] or filled
-    numeric = [index for index in others if is_number(table.text(index)[0].as_py())]
+    numeric = [index for index in others if any(map(is_number, table.text(index)[:20].to_pylist()))]
     for candidates in (table.named(VALUE_NAMES), others, numeric):
         if len(candidates) == 1:
             return candidates[0]
@@ -102,8 +127,4 @@ def _numbers(table: Table, column: int) -> NDArray[Any]:
         items[row] = int(cell) if is_whole else float(numbers[row])
         if np.isinf(numbers[row]) and "inf" not in cell.casefold():
             raise InputError(f"{table.locate(row)}: {quoted([cell])} does not fit in 64 bits")
-    return _exact(items)
-
-
-def _exact(items: list[int | float]) -> NDArray[Any]:
     return np.array(items, object)

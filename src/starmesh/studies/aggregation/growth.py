@@ -110,7 +110,7 @@ def _crossovers(costs: pd.DataFrame) -> Exhibit:
     )
     findings = [
         f"The paper's {QUERIES[row['query']]} "
-        + (f"beats gathering from {start}." if row.winner == "paper" else "never beats gathering.")
+        + (f"beats gathering from {start}." if row.winner == "paper" else "ends behind gathering.")
         for (_, row), start in zip(data.iterrows(), since, strict=True)
         if {row.winner, row.loser} == {"paper", "gather"}
     ]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from starmesh.studies.aggregation.summary import by_method, by_query, power, query_costs
@@ -57,19 +58,29 @@ def _curves(costs: pd.DataFrame, x: str, label: str, ticks: dict[float, str]) ->
         for axes, y in zip(column, ("rounds", "each"), strict=True):
             for series, method, points in by_method(rows):
                 if x == "place":
-                    places = points.place + 0.1 * (series - 2.5)
+                    places = points.place + 0.13 * (series - 2.5)
                     style = look(series) | {"linestyle": "none", "elinewidth": 0.8}
                     axes.errorbar(places, points[y], points[f"{y}_std"], label=method, **style)
                 else:
                     draw_series(axes, points, x, y, series, method)
             axes.set_yscale("log")
-            slanted = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-            axes.set_xticks(list(ticks), ticks.values(), **(slanted if x == "place" else {}))
+            axes.set_xticks(list(ticks), ticks.values())
+            if x == "place":
+                _band_categories(axes, len(ticks))
         column[0].set_title(title)
         column[1].set_xlabel(label)
     grid[0, 0].set_ylabel("rounds")
     grid[1, 0].set_ylabel("messages a node")
     return finish(figure, legend_columns=6)
+
+
+def _band_categories(axes: Axes, count: int) -> None:
+    axes.grid(axis="x", visible=False)
+    axes.set_xlim(-0.5, count - 0.5)
+    for place in range(1, count, 2):
+        axes.axvspan(place - 0.5, place + 0.5, color="#f2f2f2", linewidth=0, zorder=0)
+    for label in axes.get_xticklabels():
+        label.set(rotation=45, ha="right", rotation_mode="anchor")
 
 
 def _listing(costs: pd.DataFrame, describe: Callable[[pd.DataFrame], str]) -> str:
@@ -152,4 +163,4 @@ def _phases(runs: pd.DataFrame) -> Exhibit:
         f"detection of its end. The tree takes {rounds['tree']:.0f}. The longest run is {name}, "
         f"which spends {rounds.max() / rounds.sum():.0%} of its rounds in “{rounds.idxmax()}”."
     )
-    return Exhibit("Rounds by phase", caption, data, finish(figure, legend_columns=8))
+    return Exhibit("Rounds by phase", caption, data, finish(figure, legend_columns=5))

@@ -44,4 +44,4 @@ def plot_techniques(runs: Path) -> Exhibit:
         f"Routing a permutation of {power(last.x)} packets through random nodes puts at most "
         f"{last.y:.0f} on an edge, where log²N is {np.log2(last.x) ** 2:.0f}."
     )
-    return Exhibit("The paper's three techniques", caption, data, finish(figure, legend_columns=7))
+    return Exhibit("The paper's three techniques", caption, data, finish(figure, legend_columns=4))
