@@ -33,3 +33,18 @@ schur:
       assignment: [sectors, metis, random]
       sites: [3, 5]
       runs: 5
+    tradeoff:
+      dataset: [circles, gaussians, sklearn-china]
+      methods: [send-all, local-ss, local-sc, certified, budget]
+      epsilon: [0.05, 0.1, 0.3, 0.9]
+      weight_bits: 6
+      runs: 1
+      show: tradeoff
+
+aggregation:
+  sizes: [6, 8, 10, 12, 14]
+  size: 11
+  degrees: [3, 4, 8]
+  distributions: [uniform, zipf, near-tied, equal]
+  runs: 3
+  runs_from: {14: 1}

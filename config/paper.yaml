@@ -39,6 +39,23 @@ schur:
         The authors' beach photo is not published. This is scikit-learn's china.jpg (by
         danielbuechele, CC BY 2.0) with Beach's settings, so these values are no evidence for or
         against the authors'.
+    power-grid:
+      kind: file
+      file: public:power.graph
+      note: The western US power grid is from Watts and Strogatz (1998).
+    minnesota:
+      kind: file
+      file: public:minnesota.mat
+      variable: A
+      note: Minnesota's roads are from D. Gleich's MatlabBGL.
+    facebook:
+      kind: file
+      file: public:facebook_combined.txt
+      note: The Facebook circles are from McAuley and Leskovec (2012).
+    ca-grqc:
+      kind: file
+      file: public:CA-GrQc.txt
+      note: The GR-QC co-authors are from Leskovec, Kleinberg and Faloutsos (2007).
 
   sweeps:
     appendix-sculpture: {dataset: sculpture, epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
@@ -50,3 +67,29 @@ schur:
       show: table
     table-3: {<<: *table, dataset: sculpture-11m}
     table-sculpture-1m: {<<: *table, dataset: sculpture-1m}
+    tradeoff: &tradeoff
+      dataset: [circles, gaussians, sculpture]
+      methods: [send-all, local-ss, local-sc, certified, budget]
+      epsilon: [0.05, 0.1, 0.2, 0.3, 0.5, 0.9]
+      budget: [0.02, 0.04, 0.08, 0.16, 0.32, 0.64]
+      weight_bits: 6
+      runs: 5
+      show: tradeoff
+    tradeoff-networks: {<<: *tradeoff, dataset: [power-grid, minnesota, facebook, ca-grqc]}
+    tradeoff-dense:
+      <<: *tradeoff
+      dataset: [sculpture-1m, sculpture-11m, beach]
+      epsilon: [0.1, 0.3, 0.9]
+      budget: [0.02, 0.06, 0.18]
+      runs: 1
+
+aggregation:
+  sizes: [6, 8, 10, 12, 14, 16, 18, 20]
+  largest: {paper: 18, paper-simple: 18}
+  size: 14
+  degrees: [3, 4, 6, 8, 12, 16]
+  distributions: [uniform, sorted, distinct, repeated, zipf, clustered, near-tied, equal]
+  runs_from: {14: 3, 18: 2}
+  graphs:
+    facebook: {file: "public:facebook_combined.txt"}
+    power-grid: {file: "public:power.graph"}

@@ -9,3 +9,18 @@ schur:
   sweeps:
     5c: {dataset: circles, n: [500, 1000]}
     table: {dataset: sklearn-china, methods: local-sc, epsilon: [0.5, 0.9], show: table}
+    tradeoff:
+      dataset: sklearn-china
+      methods: [send-all, local-sc, certified, budget]
+      epsilon: [0.1, 0.5]
+      budget: [0.1, 0.3]
+      weight_bits: 6
+      runs: 1
+      show: tradeoff
+
+aggregation:
+  sizes: [6, 8]
+  size: 8
+  degrees: [3, 4]
+  distributions: [uniform, near-tied]
+  runs: 2

@@ -109,8 +109,8 @@ class Sweep(Settings):
     """Replaces the dataset's `assignment`."""
     methods: Grid[Method] = PUBLISHED_METHODS
     """Protocols to run."""
-    budget: Grid[Fraction] = (0.05, 0.1, 0.2, 0.4)
-    """What the `budget` method may send, as shares of the graph's edges."""
+    budget: Grid[Fraction] = (0.04, 0.08, 0.16, 0.32, 0.64)
+    """What the `budget` method may send, as shares of the edges. One too small is left out."""
     weight_bits: Annotated[int, Field(ge=1, le=52)] | None = None
     """Bits kept of each weight, for all sampling methods alike. By default each method decides."""
     runs: PositiveInt | None = None

@@ -185,7 +185,7 @@ def _requests(sweep: Sweep) -> Iterator[Request]:
         elif method == "budget":
             yield from ((method, None, share) for share in sweep.budget)
         else:
-            yield from ((method, epsilon, None) for epsilon in sweep.epsilon)
+            yield from ((method, epsilon, None) for epsilon in sorted(sweep.epsilon))
 
 
 def _pixels(photo: Photo) -> int:

@@ -11,9 +11,11 @@ import pandas as pd
 from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.sites import Sites
 from starmesh.laplacian.error import spectral_range
+from starmesh.reduction.budget import BudgetError
 from starmesh.reduction.methods import reduce
 from starmesh.studies.randomness import derived_seed
 from starmesh.studies.schur.archive import Archive
+from starmesh.support.errors import InputError
 
 SLOW_SECONDS = 5
 
@@ -47,8 +49,13 @@ def run_protocols(
         for method, epsilon, share in requests:
             started = time.perf_counter()
             allowance = None if share is None else max(1, int(share * edges))
-            result = reduce(sites, terminals, method, epsilon, allowance, weight_bits)
-            ledger = sites.take_ledger()
+            try:
+                result = reduce(sites, terminals, method, epsilon, allowance, weight_bits)
+            except BudgetError as error:
+                print(f"{split.stem}, run {run}: left out, since {error}", file=sys.stderr)
+                continue
+            finally:
+                ledger = sites.take_ledger()
             spectrum = spectral_range(reference, result)
             measures = {
                 **vars(ledger.total),
@@ -62,4 +69,6 @@ def run_protocols(
             rows.append(setting | request | measures)
             if (seconds := time.perf_counter() - started) > SLOW_SECONDS:
                 print(f"{split.stem}, run {run}, {request}: {seconds:.0f} s", file=sys.stderr)
+    if not rows:
+        raise InputError(f"every budget of the sweep is too small for {split.stem}")
     return pd.DataFrame(rows)
