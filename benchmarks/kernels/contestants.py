@@ -1,0 +1,215 @@
+"""Times one contestant on one case, in a process of its own, and saves its answer.
+
+Peers are given the matrix in the form that they like best, outside the timing. starmesh is timed
+through its public functions, input checks included. This file runs in the peers' environment too.
+"""
+
+import json
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import scipy.sparse as sp
+
+EPSILON = 0.5
+SECONDS_OF_REPEATS = 10, 0.7  # before and after the second repeat; the fastest one counts
+BLOCK = 256
+
+
+def laplacian(adjacency):
+    return (sp.diags_array(adjacency.sum(axis=1)) - adjacency).tocsc()
+
+
+def split(matrix, terminals):
+    rest = np.setdiff1d(np.arange(matrix.shape[0]), terminals)
+    return rest, matrix[rest][:, rest], matrix[rest][:, terminals], matrix[terminals][:, terminals]
+
+
+def by_solves(solve, cross, corner):
+    result = corner.toarray()
+    for left in range(0, len(result), BLOCK):
+        columns = slice(left, left + BLOCK)
+        result[:, columns] -= cross.T @ solve(cross[:, columns].toarray(order="F"))
+    return result
+
+
+def superlu(matrix, ordering):
+    from scipy.sparse.linalg import splu
+
+    return splu(matrix, ordering, diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+def schur_starmesh(adjacency, terminals, _):
+    import starmesh
+
+    return lambda: starmesh.schur_complement(adjacency, terminals)
+
+
+def schur_mumps(adjacency, terminals, ordering):
+    from mumps import Context, _mumps
+
+    upper = sp.triu(laplacian(adjacency), format="coo")
+
+    def run():
+        with Context() as context:
+            # The wrapper offers only the indefinite mode; the positive definite one is faster.
+            context.mumps_instance, context.dtype = _mumps.dmumps(False, 1, None), "d"
+            context.set_matrix(upper, overwrite_a=True)
+            return context.schur(terminals, ordering=ordering, pivot_tol=0, discard_factors=True)
+
+    return run
+
+
+def schur_cholmod(adjacency, terminals, setting):
+    from sksparse.cholmod import analyze, cholesky
+
+    way, ordering = setting.split("-")
+    matrix, count = sp.csc_matrix(laplacian(adjacency)), len(terminals)
+    rest, inner, cross, corner = split(matrix, terminals)
+    if way == "solve":
+        return lambda: by_solves(cholesky(inner, ordering_method=ordering), cross, corner)
+    shift = np.zeros(matrix.shape[0])
+    shift[terminals] = 1
+    shifted = sp.csc_matrix(matrix + sp.diags_array(shift))
+
+    def from_last_block():
+        found = analyze(inner, mode="simplicial", ordering_method=ordering).P()
+        order = np.concatenate([rest[found], terminals])
+        factor = cholesky(shifted[order][:, order], ordering_method="natural")
+        last = factor.L()[-count:, -count:].toarray()
+        return last @ last.T
+
+    return from_last_block
+
+
+def schur_superlu(adjacency, terminals, ordering):
+    _, inner, cross, corner = split(laplacian(adjacency), terminals)
+    return lambda: by_solves(superlu(inner.tocsc(), ordering).solve, cross, corner)
+
+
+def schur_pygsp(adjacency, terminals, _):
+    from pygsp.reduction import kron_reduction
+
+    matrix = sp.csc_matrix(laplacian(adjacency))
+    return lambda: kron_reduction(matrix, terminals)
+
+
+def sparsify_starmesh(adjacency, _, method):
+    import starmesh
+
+    return lambda: starmesh.sparsify(adjacency, EPSILON, method=method)
+
+
+def sparsify_scipy(adjacency, _, ordering):
+    """Spielman and Srivastava's algorithm on one sparse factor, with the same constants."""
+    n, matrix, upper = adjacency.shape[0], laplacian(adjacency), sp.triu(adjacency, format="coo")
+
+    def run():
+        rng, count = np.random.default_rng(0), int(np.ceil(4 * np.log(n)))
+        roots, rows = np.sqrt(upper.data), np.tile(np.arange(upper.nnz), 2)
+        incidence = sp.csr_array((np.r_[roots, -roots], (rows, np.r_[upper.row, upper.col])))
+        demands = incidence.T @ rng.standard_normal((upper.nnz, count), np.float32)
+        drops = incidence[:, 1:] @ superlu(matrix[1:, 1:], ordering).solve(demands[1:])
+        leverages = np.einsum("ij,ij->i", drops, drops) / count
+        chances = np.minimum(1, leverages * 4 * np.log(n) / EPSILON**2)
+        kept = rng.random(upper.nnz) < chances
+        half = sp.csr_array(
+            ((upper.data / chances)[kept], (upper.row[kept], upper.col[kept])), (n, n)
+        )
+        return half + half.T
+
+    return run
+
+
+def pairs_starmesh(adjacency, pairs, _):
+    import starmesh
+
+    return lambda: starmesh.effective_resistance(adjacency, pairs)
+
+
+def edges_starmesh(adjacency, _, __):
+    import starmesh
+
+    return lambda: starmesh.edge_resistances(adjacency)
+
+
+def pairs_networkx(adjacency, pairs, _):
+    import networkx as nx
+
+    graph = nx.from_scipy_sparse_array(adjacency)
+
+    def run():
+        table = nx.resistance_distance(graph)  # one inverse; a call for each pair repeats it
+        return np.array([table[u][v] for u, v in pairs.tolist()])
+
+    return run
+
+
+edges_networkx = pairs_networkx
+
+
+def networkit_graph(adjacency):
+    import networkit
+
+    upper = sp.triu(adjacency, format="coo")
+    ends = upper.row.astype(np.uint64), upper.col.astype(np.uint64)
+    return networkit, networkit.GraphFromCoo(ends, n=adjacency.shape[0], edgesIndexed=True)
+
+
+def pairs_networkit(adjacency, pairs, _):
+    networkit, graph = networkit_graph(adjacency)
+
+    def run():
+        distances = networkit.distance.CommuteTimeDistance(graph)
+        found = [distances.runSinglePair(u, v) for u, v in pairs.tolist()]
+        return np.square(found) / adjacency.nnz
+
+    return run
+
+
+def edges_networkit(adjacency, _, tolerance):
+    networkit, graph = networkit_graph(adjacency)
+    upper = sp.triu(adjacency, format="coo")
+    ids = [graph.edgeId(u, v) for u, v in zip(upper.row.tolist(), upper.col.tolist(), strict=True)]
+
+    def run():
+        centrality = networkit.centrality.SpanningEdgeCentrality(graph, float(tolerance))
+        centrality.runParallelApproximation()
+        return np.array(centrality.scores())[ids]
+
+    return run
+
+
+def status_megabytes(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+
+def main(name, setting, folder):
+    prepare, folder = globals()[name], Path(folder)
+    loaded = [
+        (sp.csr_array(sp.load_npz(folder / f"{case}.npz")), np.load(folder / f"{case}.npy"))
+        for case in ("warm-up", "case")
+    ]
+    prepare(*loaded[0], setting)()
+    run, times = prepare(*loaded[1], setting), []
+    Path("/proc/self/clear_refs").write_text("5")  # restart the record of peak memory
+    before = status_megabytes("VmRSS")
+    print("started", flush=True)
+    while len(times) < 25 and sum(times) < SECONDS_OF_REPEATS[len(times) >= 2]:
+        started = time.perf_counter()
+        answer = run()
+        times.append(time.perf_counter() - started)
+        if len(times) == 1:
+            megabytes = status_megabytes("VmHWM") - before
+            print("answered", flush=True)
+    if sp.issparse(answer):
+        sp.save_npz(folder / "answer.npz", sp.csr_array(answer), compressed=False)
+    else:
+        np.save(folder / "answer.npy", answer)
+    print(json.dumps({"seconds": min(times), "megabytes": megabytes}), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
