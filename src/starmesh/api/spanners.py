@@ -37,7 +37,7 @@ def spanner(
     pairs: Iterable[Any] | None = None,
     terminals: Iterable[Any] | None = None,
     method: str = "smallest",
-    measure: bool = True,
+    measure: bool | None = None,
     sites: int | None = None,
     seed: int = 0,
     engine: EngineName = "local",
@@ -48,7 +48,8 @@ def spanner(
     Choose the distances from `sources` to all vertices, within `pairs`, or among `terminals`.
     Weights are lengths, in the same units as `stretch`. `graphs` is one graph or file a site, or a
     single one to split into `sites` parts. "smallest" keeps fewest edges, and "cheapest" sends
-    fewest bytes. `measure` finds `max_stretch` on the whole graph, outside the counted traffic.
+    fewest bytes. `measure` finds `max_stretch` on the whole graph, outside the counted traffic;
+    it is on unless the engine is MPI, where it would bring every edge to the coordinator.
 
     >>> import networkx as nx
     >>> result = spanner(nx.complete_graph(6), 1, terminals=range(6))
@@ -57,6 +58,7 @@ def spanner(
     """
     require_one_demand(sources, pairs, terminals)
     check_request(method, stretch)
+    measure = engine == "local" if measure is None else measure
     inputs = as_sources(graphs)
     options = SiteOptions(sites=sites, seed=seed, engine=engine)
     with open_network(inputs, "length", options, weight=weight) as network:

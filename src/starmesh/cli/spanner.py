@@ -36,8 +36,12 @@ def spanner(
         Method, Option(help="smallest keeps fewest edges, and cheapest sends fewest bytes.")
     ] = "smallest",
     measure: Annotated[
-        bool, Option(help="Measure the stretch on the whole graph, outside the counted traffic.")
-    ] = True,
+        bool | None,
+        Option(
+            help="Measure the stretch on the whole graph, outside the counted traffic.  "
+            "[default: on, except under MPI]"
+        ),
+    ] = None,
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
@@ -57,6 +61,7 @@ def spanner(
     require_one_demand(sources, pairs, terminals)
     check_request(method, stretch)
     check_outputs(output, plot)
+    measure = options.engine == "local" if measure is None else measure
     duplicates = len(graphs) > 1 or options.site_column is not None
     with open_network(graphs, "length", options, reading) as network:
         n, labels = network.sites.n, network.labels

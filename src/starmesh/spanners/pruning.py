@@ -7,10 +7,10 @@ import numpy as np
 from starmesh.graphs.graph import Graph
 from starmesh.spanners.distances import shortest_trees
 from starmesh.spanners.subgraphs import edges_of, merge
-from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.jit import kernel
 
-TOTAL_EFFORT = 2 * 10**9  # arcs that all trials together may scan while they update distances
+TOTAL_EFFORT = 5 * 10**8  # arcs that all trials together may scan while they update distances
 LEAST_EFFORT = 100  # and what one trial may always scan, for each root
 
 
@@ -40,13 +40,19 @@ def prune(graph: Graph, roots: Vertices, allowed: Floats, fixed: Graph, worth: F
     untried = np.flatnonzero(np.isinf(edges_of(fixed, named.sources, named.targets).weights))
     effort = max(TOTAL_EFFORT // max(1, len(untried)), LEAST_EFFORT * len(roots))
     order = untried[np.argsort(worth[untried], kind="stable")]
-    _try_deleting(order, tails, arc_in, slot_of, *rows, distance, limit, effort)
+    settled = np.ones(len(edges), np.bool_)
+    settled[untried] = False
+    passive = np.isinf(limit).all(axis=1)  # only passed through, by this batch and earlier ones
+    passive[local_roots] = passive[fixed.degrees()[vertices] > 0] = False
+    _try_deleting(order, settled, passive, tails, arc_in, slot_of, *rows, distance, limit, effort)
     return merge(graph.n, [named[slot_of[::2] < last[edges.sources]]])
 
 
 @kernel
 def _try_deleting(
     order: Integers,
+    settled: Mask,
+    passive: Mask,
     tails: Vertices,
     arc_in: Integers,
     slot_of: Integers,
@@ -68,14 +74,11 @@ def _try_deleting(
     heap.pop()
     culprit = 0  # the root that last refused is asked first
     for e in order:
+        if settled[e]:
+            continue
+        settled[e] = True
         a, b, length = tails[2 * e], tails[2 * e + 1], lengths[slot_of[2 * e]]
-        for arc in range(2 * e, 2 * e + 2):
-            last[tails[arc]] -= 1
-            here, end = slot_of[arc], last[tails[arc]]
-            other = arc_in[end]
-            arc_in[here], arc_in[end], slot_of[other], slot_of[arc] = other, arc, here, end
-            heads[here], heads[end] = heads[end], heads[here]
-            lengths[here], lengths[end] = lengths[end], lengths[here]
+        _unlink(e, tails, arc_in, slot_of, last, heads, lengths)
 
         changes = work = 0
         refused = False
@@ -145,3 +148,35 @@ def _try_deleting(
             last[b] += 1
             for i in range(changes):
                 distance[undo_cell[i] // root_count, undo_cell[i] % root_count] = undo_value[i]
+
+        # The rest of a chain through passive vertices shares the edge's fate.
+        for arc in range(2 * e, 2 * e + 2):
+            v, previous = tails[arc], e
+            while passive[v] and last[v] - first[v] == 1 + refused:
+                onward = arc_in[first[v] + (arc_in[first[v]] >> 1 == previous)]
+                if refused and settled[onward >> 1]:
+                    break
+                v, previous = tails[onward ^ 1], onward >> 1
+                settled[previous] = True
+                if not refused:
+                    _unlink(previous, tails, arc_in, slot_of, last, heads, lengths)
+
+
+@kernel
+def _unlink(
+    edge: int,
+    tails: Vertices,
+    arc_in: Integers,
+    slot_of: Integers,
+    last: Integers,
+    heads: Vertices,
+    lengths: Floats,
+) -> None:
+    """Move the edge's arcs just past their rows' ends, where raising `last` restores them."""
+    for arc in range(2 * edge, 2 * edge + 2):
+        last[tails[arc]] -= 1
+        here, end = slot_of[arc], last[tails[arc]]
+        other = arc_in[end]
+        arc_in[here], arc_in[end], slot_of[other], slot_of[arc] = other, arc, here, end
+        heads[here], heads[end] = heads[end], heads[here]
+        lengths[here], lengths[end] = lengths[end], lengths[here]
