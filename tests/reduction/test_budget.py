@@ -71,7 +71,8 @@ def test_scores_are_leverages_in_the_terminals_subspace(monkeypatch):
     terminal, edges = np.isin(np.arange(120), TERMINALS), GRAPH.edges()
     full, inner = laplacian(GRAPH), np.ix_(~terminal, ~terminal)
     seen = scipy.linalg.pinvh(full)
-    seen[inner] -= np.linalg.inv(full[inner] + scores.LEAK * np.diag(full[inner].diagonal()))
+    leaks = scores.leaks_to_ground(GRAPH, terminal) * full.diagonal()
+    seen[inner] -= np.linalg.inv(full[inner] + np.diag(leaks[~terminal]))
     u, v = edges.sources, edges.targets
     expected = edges.weights * (seen[u, u] + seen[v, v] - 2 * seen[u, v])
     whole, unseen = scores.terminal_leverages(GRAPH, terminal, np.random.default_rng(0))

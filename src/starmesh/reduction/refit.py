@@ -11,7 +11,7 @@ import scipy.linalg
 import scipy.sparse as sp
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.reduction.scores import LEAK, SHORT
+from starmesh.reduction.scores import leaks_to_ground
 from starmesh.support.arrays import Floats, Integers, Mask
 
 LARGEST = 1000  # vertices; a step costs their number cubed
@@ -51,7 +51,7 @@ class Fit:
             return None
         if (norm.diagonal()[edges.sources] > WORST_CANCELLATION * _across(norm, edges)).any():
             return None
-        leaks = strengths * np.where(terminal, SHORT, LEAK)
+        leaks = strengths * leaks_to_ground(graph, terminal)
         norm -= (1 - unseen_weight) * _inverse(laplacian + np.diag(leaks))
         return Fit(
             edges, unit, norm, _across(norm, edges), _across(norm @ (laplacian @ norm), edges)

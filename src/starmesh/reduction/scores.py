@@ -10,7 +10,7 @@ from starmesh.laplacian.plan import Plan
 from starmesh.laplacian.resistance import leverages
 from starmesh.support.arrays import Floats, Mask
 
-LEAK = 0.03  # of a vertex's strength; stands for the terminals at other sites
+LEAST_LEAK = 0.01
 SHORT = 1e6  # times a terminal's strength, to ground it
 
 _JOB = "sampling this graph's edges"
@@ -34,6 +34,17 @@ def leverages_by(graph: Graph, plan: Plan | None, rng: np.random.Generator) -> F
     return np.minimum(values, 1, out=values)
 
 
+def leaks_to_ground(graph: Graph, terminal: Mask) -> Floats:
+    """Each vertex's tie to the terminals at large, as a multiple of its strength.
+
+    A site cannot see the terminals at other sites, and takes them to be nearly as close as its own.
+    """
+    with np.errstate(all="ignore"):
+        shares = np.nan_to_num(graph.adjacency() @ terminal.astype(float) / graph.strengths())
+    typical = shares[~terminal].sum() / max(1, np.count_nonzero(~terminal))
+    return np.where(terminal, SHORT, LEAST_LEAK + typical / 2)
+
+
 def terminal_leverages(
     graph: Graph, terminal: Mask, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
@@ -49,9 +60,9 @@ def terminal_leverages(
         # Sketches are too noisy to subtract. On an expander, each end adds 1/strength to R.
         share = strengths[edges.targets] / (strengths[edges.sources] + strengths[edges.targets])
         unseen = share * ~terminal[edges.sources] + (1 - share) * ~terminal[edges.targets]
-        return whole, whole * unseen / (1 + LEAK)
+        return whole, whole * unseen
     names = np.arange(1, graph.n + 1, dtype=np.int32)
-    leaks = Edges.of(np.zeros(graph.n), names, strengths * np.where(terminal, SHORT, LEAK))
+    leaks = Edges.of(np.zeros(graph.n), names, strengths * leaks_to_ground(graph, terminal))
     grounded = Graph.from_edges(graph.n + 1, Edges.concatenate([leaks, edges.renumbered(names)]))
     unseen = leverages_by(grounded, required_plan(grounded, PASSES, _JOB, _ADVICE), rng)
     return whole, np.minimum(whole, unseen[grounded.m - graph.m :])

@@ -19,7 +19,8 @@ MARGIN = 1e-9  # for rounding in the check and in the coordinator's elimination
 SMALLEST_EPSILON = 1e-7
 LOWEST_RATE = 1.5  # over ε: dropping an edge costs its leverage, so lower rates do not pass
 LEAST_SAVING = 0.02
-STEP = 1.07  # the search ends when a sample passes and one this much smaller has failed
+FIRST_STEP = 1.07
+RESOLUTION = 1.11  # the search ends when a sample passes and one this much smaller has failed
 CHECKS = 5  # eliminations that a typical search takes
 
 
@@ -52,10 +53,10 @@ class Sparsifier:
     def _search(self, epsilon: float, bits: int) -> Edges | None:
         """Gallop from a predicted size until one sample passes and one fails, then bisect."""
         sampler, rng = self._sampler, np.random.default_rng([self._seed, 1])
-        failed = sampler.size_at(LOWEST_RATE / epsilon) / STEP
+        failed = sampler.size_at(LOWEST_RATE / epsilon) / RESOLUTION
         passed, best = float(self._graph.m), None
-        size, step = sampler.size_at(self._predicted_rate(epsilon)), STEP
-        while passed > max(failed * STEP * 1.001, failed + 1):
+        size, step = sampler.size_at(self._predicted_rate(epsilon)), FIRST_STEP
+        while passed > max(failed * RESOLUTION * 1.001, failed + 1):
             if not failed < size < passed * (1 - LEAST_SAVING / 2):
                 size = (failed * passed) ** 0.5
             progress.report(f"checking a sample of {size:,.0f} edges")
@@ -72,7 +73,7 @@ class Sparsifier:
         """A bound of Bernstein's shape, with constants that fit typical graphs."""
         rates, variances = self._sampler.rates[1:], self._sampler.variances[1:]
         vertices = np.count_nonzero(self._sampler.strengths)
-        errors = 1.3 * np.sqrt(variances / vertices) + 1.2 / rates
+        errors = 1.15 * np.sqrt(variances / vertices) + 0.23 * np.log(vertices) / rates
         # Below the first tabulated rate no edge is sure, and the variance is 1/rate.
         return min(2.2 / epsilon**2, float(np.interp(-epsilon, -errors, rates, right=np.inf)))
 
