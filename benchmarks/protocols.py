@@ -57,12 +57,13 @@ class Run:
         return Sites.local(self.parts, self.seed)
 
     def measure(self, sites, method, **settings):
-        """Edges and bytes in both directions, error, and seconds."""
-        start = time.perf_counter()
+        """Edges and bytes in both directions, error, and seconds on the clock and the CPU."""
+        start = np.array([time.perf_counter(), time.process_time()])
         result = reduce(sites, self.terminals, method, **settings)
-        seconds, traffic = time.perf_counter() - start, sites.take_ledger().total
+        seconds = [time.perf_counter(), time.process_time()] - start
+        traffic = sites.take_ledger().total
         error = spectral_range(self.exact, result).error
-        return traffic.edges_sent, traffic.bytes_sent, max(error, 1e-16), seconds
+        return traffic.edges_sent, traffic.bytes_sent, max(error, 1e-16), *seconds
 
     def local_sc(self):
         """As published, and with its weights rounded as `certified` rounds them."""
@@ -74,10 +75,11 @@ class Run:
 
 
 def row(name, method, results, rival=None, timed=True):
-    edges, size, error, seconds = map(geometric_mean, zip(*results, strict=True))
+    edges, size, error, *seconds = map(geometric_mean, zip(*results, strict=True))
     gain = geometric_mean(result[0] for result in rival) / edges if rival else 1
     cells = f"{edges:,.0f}", f"{gain:.2f}", f"{size / edges:.2f}", f"{error:.3f}"
-    print("", name, method, *cells, f"{seconds:.3g}" if timed else "", "", sep=" | ", flush=True)
+    times = [f"{value:.3g}" if timed else "" for value in seconds]
+    print("", name, method, *cells, *times, "", sep=" | ", flush=True)
 
 
 def least_budget(runs, rival):
@@ -104,7 +106,7 @@ def compare(chosen):
     warm = Run("Gaussians", 0)  # loads or compiles the kernels
     warm.local_sc()
     warm.measure(warm.sites(), "certified", epsilon=EPSILON)
-    print(" | Dataset | Method | Edges | Gain | Bytes an edge | Error | Seconds | ")
+    print(" | Dataset | Method | Edges | Gain | Bytes an edge | Error | Seconds | CPU seconds | ")
     for name in chosen.datasets:
         runs = [Run(name, chosen.seed + index) for index in range(chosen.runs)]
         rival, rounded = zip(*(run.local_sc() for run in runs), strict=True)
