@@ -73,12 +73,12 @@ schur:
       epsilon: [0.05, 0.1, 0.2, 0.3, 0.5, 0.9]
       budget: [0.02, 0.04, 0.08, 0.16, 0.32, 0.64]
       weight_bits: 6
-      runs: 5
+      runs: 3
       show: tradeoff
     tradeoff-networks: {<<: *tradeoff, dataset: [power-grid, minnesota, facebook, ca-grqc]}
     tradeoff-dense:
       <<: *tradeoff
-      dataset: [sculpture-1m, sculpture-11m, beach]
+      dataset: [sculpture-1m, sculpture-11m]
       epsilon: [0.1, 0.3, 0.9]
       budget: [0.02, 0.06, 0.18]
       runs: 1

@@ -86,7 +86,12 @@ def _stride(graphs: list[Graph], places: Floats) -> int:
 
 def _places(dataset: Archive) -> Floats:
     if "0/points" not in dataset:
-        return layout(dataset.graph("0"))
+        graph = dataset.graph("0")
+        places, edges = layout(graph), graph.edges()
+        # A layout by hops puts alike vertices on one spot: spread them by a part of a long edge.
+        lengths = np.linalg.norm(places[edges.sources] - places[edges.targets], axis=1)
+        scatter = 0.08 * np.quantile(lengths, 0.99) if graph.m else 0
+        return places + np.random.default_rng(0).normal(0, scatter, places.shape)
     points = dataset.array("0/points")
     is_photo = points.shape[1] == 5
     return np.column_stack([points[:, 1], -points[:, 0]]) if is_photo else points

@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ import pandas as pd
 
 from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.sites import Sites
+from starmesh.graphs.graph import Graph
 from starmesh.laplacian.error import spectral_range
 from starmesh.reduction.budget import BudgetError
 from starmesh.reduction.methods import reduce
@@ -19,26 +22,27 @@ from starmesh.support.errors import InputError
 
 SLOW_SECONDS = 5
 
+Request = tuple[str, float | None, float | None]
+
 
 def run_protocols(
     split: Path,
     exact: Path,
     labels: dict[str, Any],
     runs: list[int],
-    requests: list[tuple[str, float | None, float | None]],
+    requests: list[Request],
     weight_bits: int | None,
     seed: int,
 ) -> pd.DataFrame:
-    """One row a run and (method, ε, budget). A run's sites eliminate once, for all its requests."""
+    """One row a run and request, which is a method with its ε or its share of the edges."""
     splits, exacts = Archive(split), Archive(exact)
     rows = []
     for run in runs:
         graphs = splits.site_graphs(run, labels["sites"])
         terminals, reference = exacts.array(f"{run}/terminals"), exacts.graph(f"{run}")
-        sites = Sites.local(graphs, derived_seed(seed, run, "sites"))
         edges = sum(graph.m for graph in graphs)
         setting = labels | {
-            "n": sites.n,
+            "n": graphs[0].n,
             "edges": edges,
             "terminals": len(terminals),
             "boundary": np.count_nonzero(sum(graph.degrees() > 0 for graph in graphs) > 1),
@@ -46,7 +50,7 @@ def run_protocols(
             "run": run,
             "weight_bits": weight_bits,
         }
-        for method, epsilon, share in requests:
+        for (method, epsilon, share), sites in _with_sites(requests, graphs, seed, run):
             started = time.perf_counter()
             allowance = None if share is None else max(1, int(share * edges))
             try:
@@ -72,3 +76,12 @@ def run_protocols(
     if not rows:
         raise InputError(f"every budget of the sweep is too small for {split.stem}")
     return pd.DataFrame(rows)
+
+
+def _with_sites(
+    requests: list[Request], graphs: list[Graph], seed: int, run: int
+) -> Iterator[tuple[Request, Sites]]:
+    """A method's sites eliminate once for all its requests. The next starts with free memory."""
+    for _, own in groupby(requests, key=lambda request: request[0]):
+        sites = Sites.local(graphs, derived_seed(seed, run, "sites"))
+        yield from ((request, sites) for request in own)

@@ -8,9 +8,11 @@ import pandas as pd
 from starmesh.studies.exhibit import Exhibit
 from starmesh.studies.schur import summary as sweeps
 from starmesh.studies.style import GREY, finish, look, panels
+from starmesh.studies.tables import number
 
 COSTS = {"edges_sent": "edges sent", "bytes_sent": "bytes sent, both directions"}
 EXACT = 1e-3  # the error axis is linear below this, so that exact results stay on it
+SMALL_ERROR = 0.05
 BASELINE = "local-sc"
 
 
@@ -19,6 +21,7 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: 
     settings = sweeps.varying(summary, ["kernel", "assignment", "n", "sites", "rate"])
     facets = summary.groupby(["dataset", *settings], sort=False)
     figure, grid = panels(len(facets), len(COSTS), height=1.9)
+    floor = 2.0 ** -(weight_bits + 1) if weight_bits else EXACT
     sentences = []
     for row, ((_, *values), facet) in zip(grid, facets, strict=True):
         where = [f"{key} {value}" for key, value in zip(settings, values, strict=True)]
@@ -38,33 +41,40 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: 
             axes.set_yscale("symlog", linthresh=EXACT, linscale=0.4)
             axes.set(xscale="log", xlabel=label, ylabel="error", ylim=(-EXACT / 3, 1.2), title=name)
             axes.set_yticks([0, 0.01, 0.1, 1])
-        if savings := _savings(facet):
-            sentences.append(f"{name}: {savings}")
-    lead = "At the error that LocalSC delivers, its edges and bytes are these multiples of another "
-    lead += f"method's. {'. '.join(sentences)}. "
-    wire = (
-        f"All methods share one wire format, and all but Send all round to {weight_bits} bits. "
-        if weight_bits
-        else ""
-    )
-    caption = (
-        f"{lead + sweeps.guarantee(summary) if sentences else sweeps.findings(summary)} {wire}"
-        "The lower bound Ω(|T|·s) has no known constant, so the dotted line shows only its scale. "
-        f"{notes}"
+        sentences.append(f"On {name}, {_finding(facet, floor)}.")
+    sentences.append(sweeps.guarantee(summary))
+    if weight_bits:
+        sentences.append(
+            f"All methods share one wire format. Those that sample round weights to {weight_bits} "
+            f"bits, which alone can cost an error of {floor:.2g}."
+        )
+    sentences.append(
+        "The lower bound Ω(|T|·s) has no known constant, so the dotted line shows only its scale."
     )
     title = f"{sweeps.sweep_label(sweep)}: measured error against edges and bytes sent"
-    return Exhibit(title, caption.strip(), summary, finish(figure, legend_columns=6))
+    caption = " ".join([*sentences, notes]).strip()
+    return Exhibit(title, caption, summary, finish(figure, legend_columns=6))
 
 
-def _savings(facet: pd.DataFrame) -> str:
-    baseline = facet[facet["method"] == BASELINE]
+def _finding(facet: pd.DataFrame, floor: float) -> str:
+    """How LocalSC compares at equal error, and what is cheapest for a small error."""
+    sampled = facet[facet["error"] > floor]
+    baseline = sampled[sampled["method"] == BASELINE]
+    ratios = {
+        name: cost_ratio(baseline, sampled[sampled["method"] == method], "edges_sent")
+        for method, name in sweeps.METHODS.items()
+        if method in ("certified", "budget")
+    }
     phrases = []
-    for method in ("certified", "budget"):
-        rival = facet[facet["method"] == method]
-        ratios = [cost_ratio(baseline, rival, cost) for cost in COSTS]
-        if not np.isnan(ratios).any():
-            phrases.append(f"{ratios[0]:.1f}× and {ratios[1]:.1f}× {sweeps.METHODS[method]}'s")
-    return ", ".join(phrases)
+    if known := [f"{ratio:.1f}× {name}'s" for name, ratio in ratios.items() if ratio > 0]:
+        phrases.append(f"LocalSC's edges at equal error are {' and '.join(known)}")
+    if len(accurate := facet[facet["error"] < SMALL_ERROR]):
+        best = accurate.loc[accurate["bytes_sent"].idxmin()]
+        phrases.append(
+            f"the fewest bytes for an error under {SMALL_ERROR} are "
+            f"{sweeps.METHODS[best['method']]}'s {number(best['bytes_sent'])}"
+        )
+    return ", and ".join(phrases) or f"no method reaches an error under {SMALL_ERROR}"
 
 
 def cost_ratio(baseline: pd.DataFrame, rival: pd.DataFrame, cost: str) -> float:
@@ -72,9 +82,7 @@ def cost_ratio(baseline: pd.DataFrame, rival: pd.DataFrame, cost: str) -> float:
 
     The rival's cost is interpolated in logarithms between its points, and never extrapolated.
     """
-    baseline, rival = (
-        rows[rows["error"] > EXACT].sort_values("error") for rows in (baseline, rival)
-    )
+    rival = rival.sort_values("error")
     if rival.empty:
         return np.nan
     errors, costs = np.log(rival["error"]), np.log(rival[cost])
