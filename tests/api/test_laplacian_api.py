@@ -80,6 +80,17 @@ def test_row_i_is_terminal_i_and_the_input_is_untouched():
     assert (matrix.toarray() == PATH).all()
 
 
+def test_plain_lists_and_loaded_floats_are_understood():
+    one = starmesh.reduce(PATH.tolist(), np.array([0.0, 2.0])).graph
+    two = starmesh.reduce([PATH.tolist()] * 2, [0, 2]).graph
+    assert (one[0, 1], two[0, 1]) == pytest.approx((1 / 4.25, 2 / 4.25))
+
+
+def test_an_unweighted_digraph_is_a_simple_graph():
+    graph = nx.DiGraph(["ab", "ba", "bc"])
+    assert starmesh.effective_resistance(graph, [("a", "c")]) == pytest.approx([2])
+
+
 def test_graphs_are_compared_by_label():
     exact = nx.Graph([("a", "b", {"weight": 2}), ("b", "c", {"weight": 10})])
     other = nx.Graph([("c", "b", {"weight": 9}), ("b", "a", {"weight": 2})])

@@ -46,6 +46,11 @@ def test_a_refused_update_names_its_row(starmesh_cli, row):
     assert not Path("out.csv").exists()
 
 
+def test_an_id_that_was_saved_as_a_float_is_no_new_vertex(starmesh_cli):
+    result = starmesh_cli(REDUCE, one="1,2", two="2,3", t="1\n3", u="0,1.0,3.0,5")
+    assert "row 1: vertex '1.0' is not in the graph; labels must match exactly" in result.stderr
+
+
 def test_the_python_object_survives_a_refusal():
     with starmesh.DynamicReduction([nx.Graph(["ab"]), nx.Graph(["bc"])], ["a", "c"]) as live:
         before = live.traffic

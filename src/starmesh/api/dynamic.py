@@ -155,6 +155,8 @@ class _Labelled:
             isinstance(label, Integral) and int(label) > 0
         ):
             raise InputError(labels.describe_unknown(label, "vertex"))
+        if isinstance(label, str) and label.endswith(".0") and label[:-2] in labels:
+            raise InputError(labels.describe_unknown(label, "vertex"))  # saved as a float, not new
         if label in self.added:
             return self.added[label]
         return fresh.setdefault(label, len(labels) + len(self.added) + len(fresh))

@@ -36,7 +36,8 @@ def as_sources(graphs: Source | Sequence[Source]) -> list[Source]:
         raise InputError("there must be at least one site")
     first = graphs[0]
     whole = is_path(first) or is_networkx(first) or isinstance(first, LabelledGraph)
-    return list(graphs) if whole or getattr(first, "ndim", 0) == 2 else [graphs]
+    nested = isinstance(first, list | tuple) and any(hasattr(row, "__len__") for row in first[:1])
+    return list(graphs) if whole or nested or getattr(first, "ndim", 0) > 1 else [graphs]
 
 
 def load(

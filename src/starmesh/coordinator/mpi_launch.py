@@ -17,7 +17,7 @@ from starmesh.support.errors import StarmeshError
 
 LAUNCHER = "mpiexec.gforker"  # MPICH's plain mpiexec listens on every interface
 JOB_SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
-INSTALL = "--engine mpi needs the mpi extra: pip install 'starmesh[mpi]'"
+INSTALL = "--engine mpi needs the mpi extra: install starmesh again, as starmesh[mpi]"
 REPORTS = "STARMESH_MPI_REPORTS"
 ONE_MACHINE = {
     "MPIR_CVAR_CH4_NETMOD": "ucx",

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from numbers import Integral
 from typing import Any, Literal
 from unicodedata import normalize
@@ -30,11 +31,11 @@ class Labels:
         return len(self.values)
 
     def __contains__(self, label: str) -> bool:
-        return self._find_text(label) >= 0
+        return label in self._index or self._find_text(label) >= 0
 
     def take(self, vertices: Vertices | Integers) -> list[Any]:
         """The labels of some vertices."""
-        return [self.values[vertex] for vertex in vertices.tolist()]
+        return list(map(self.values.__getitem__, vertices.tolist()))
 
     def subset(self, vertices: Vertices) -> Labels:
         """Labels for a graph whose vertex i is vertices[i]."""
@@ -44,9 +45,8 @@ class Labels:
         """The vertex of each label, or -1. The number 7 also finds the text "7"."""
         if isinstance(self.values, range):
             return self._lookup_rows(wanted)
-        index = self._index
         try:
-            found = np.array([index.get(label, -1) for label in wanted], np.int32)
+            found = np.fromiter(map(self._index.get, wanted, repeat(-1)), np.int32, len(wanted))
         except TypeError as error:
             raise InputError(f"a vertex is named by one label: {error}") from None
         for position in np.flatnonzero(found < 0).tolist():
@@ -104,6 +104,8 @@ class Labels:
 
     def _find_text(self, text: str) -> int:
         """Accents match whether they are stored with their letters or after them."""
+        if text.isascii():
+            return self._index.get(text, -1)
         spellings = text, normalize("NFC", text), normalize("NFD", text)
         return next((self._index[form] for form in spellings if form in self._index), -1)
 
@@ -199,8 +201,10 @@ def on_vertices(
 
 
 def _listed(items: Iterable[Any], what: str) -> Any:
+    items = items.to_numpy() if hasattr(items, "to_numpy") else items
     if isinstance(items, np.ndarray) and items.ndim > 0:
-        return items
+        whole = items.dtype.kind == "f" and (np.abs(items) < 2**53).all() and (items % 1 == 0).all()
+        return items.astype(np.int64) if whole else items
     if isinstance(items, str | np.ndarray) or not isinstance(items, Iterable):
         raise InputError(f"{what} must come as a list, not as {items!r}")
     return list(items)

@@ -85,14 +85,14 @@ def list_networkx(graph: Any, weight: str | None, default: Any, origin: str) -> 
 
 def _from_networkx(graph: Any, unit: Unit, weight: str | None) -> LabelledGraph:
     """As in NetworkX, an edge without a weight has 1, and a multigraph's edges are parallel."""
-    named = weight not in (None, "weight") and graph.number_of_edges()
-    if named and not any(weight in data for _, _, data in graph.edges(data=True)):
+    weighted = any(weight in data for _, _, data in graph.edges(data=True))
+    if not weighted and weight not in (None, "weight") and graph.number_of_edges():
         raise InputError(f"no edge of the graph has the attribute {weight!r}")
     listing = replace(list_networkx(graph, weight, 1, "the graph"), meaning=None)
     if not graph.is_directed():
         return simplify(listing, ReadOptions(repeats="parallel"), unit)
     try:
-        return simplify(listing, DEFAULTS, unit)
+        return simplify(listing, DEFAULTS if weighted else ReadOptions(weights="none"), unit)
     except InputError as error:
         cause, open_question, _ = str(error).partition("; say --repeats")
         raise InputError(cause + "; pass an undirected graph" * bool(open_question)) from None

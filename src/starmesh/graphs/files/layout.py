@@ -134,7 +134,7 @@ def _find_start(rows: list[Row], is_header: IsHeader, separator: str) -> tuple[i
     filled = _usual([sum(map(bool, row)) for row in rows])
     for index, row in enumerate(islice(rows, LONGEST_PREAMBLE)):
         if is_header(row):
-            if not _labels_recur(row, rows[index + 1 :]):
+            if not _only_looks_like_header(row, rows[index + 1 :]):
                 return index, True
             break
     start = 0
@@ -142,8 +142,9 @@ def _find_start(rows: list[Row], is_header: IsHeader, separator: str) -> tuple[i
         rows[start], filled, separator
     ):
         start += 1
-    undecided = is_header(rows[start]) is None
-    return start, undecided and _heads_numbers(rows[start], rows[start + 1 :])
+    row, below = rows[start], rows[start + 1 :]
+    undecided = is_header(row) is None
+    return start, undecided and _heads_numbers(row, below) and not _labels_recur(row, below)
 
 
 def _is_title(row: Row, filled: int, separator: str) -> bool:
@@ -158,10 +159,18 @@ def _is_title(row: Row, filled: int, separator: str) -> bool:
 
 def _heads_numbers(row: Row, below: list[Row]) -> bool:
     """Whether a row of words stands over a column of numbers."""
-    if any(map(is_number, row)) or _labels_recur(row, below):
+    if any(map(is_number, row)):
         return False
     columns = ([other[i] for other in below if other[i:]] for i, name in enumerate(row) if name)
     return any(sum(map(is_number, column)) > len(column) / 2 for column in columns)
+
+
+def _only_looks_like_header(row: Row, below: list[Row]) -> bool:
+    """Names such as "u" and "Bus 1" are also common as labels, and "source" is far less so."""
+    doubtful = all(len(cell) == 1 or cell[-1:].isdigit() for cell in row[:2])
+    if not doubtful or _heads_numbers(row, below):
+        return False
+    return any(map(is_number, row)) or _labels_recur(row, below)
 
 
 def _labels_recur(row: Row, below: list[Row]) -> bool:

@@ -32,8 +32,11 @@ def read_vertices(
         table = read_table(path, options)
         return distinct(find_in_column(table, _label_column(table.names, str(path)), labels, role))
     lines = read_text(path, options.encoding).split("\n")
-    rows = {number: _cells(line.strip(), labels) for number, line in enumerate(lines, 1)}
-    rows = {number: cells for number, cells in rows.items() if any(cells)}
+    rows = {
+        number: row
+        for number, line in enumerate(map(str.strip, lines), 1)
+        if any(row := [line] if line in labels else _cells(line, labels))
+    }
     cells = _listed_cells(rows, labels, str(path))
     if not cells:
         raise InputError(f"{path} lists no {role}")
@@ -57,7 +60,7 @@ def read_pairs(
 
 def find_in_column(table: Table, column: int, labels: Labels, role: str = "vertex") -> Vertices:
     """The vertex in each row. An unknown label is refused by its row."""
-    cells = list(map(unguard, table.cells(column).to_pylist()))
+    cells = table.labels(column)
     found = labels.lookup(cells)
     if (found < 0).any():
         row = int(np.argmin(found))
@@ -73,9 +76,7 @@ def _is_pair_header(row: Sequence[str], labels: Labels) -> bool | None:
 
 
 def _cells(line: str, labels: Labels) -> list[str]:
-    """A line that is a label stays whole, whatever signs it holds. A comment has no cells."""
-    if line in labels:
-        return [line]
+    """The cells of a line that is not itself a label. A comment has none."""
     separator = next((sign for sign in "\t;,|" if sign in line), ",")
     cells = [unguard(cell) for cell in split(line, separator)]
     if len(cells) == 1 and cells[0] not in labels:

@@ -31,11 +31,11 @@ def list_matrix_market(text: str, origin: str) -> Listing:
 
     content = text.encode() + b"\n"
     try:
-        rows, _, stored, _, field, _ = scipy.io.mminfo(io.BytesIO(content))
+        rows, _, stored, storage, field, symmetry = scipy.io.mminfo(io.BytesIO(content))
         require_vertices(rows, origin)
         if stored > 2 * len(content):
             raise InputError(f"{origin} is cut short: it promises {stored:,} entries")
-        _refuse_stray_signs(text, origin, field)
+        _refuse_stray_signs(content, origin, field)
         matrix = scipy.io.mmread(io.BytesIO(content), spmatrix=False)
     except InputError:
         raise
@@ -47,9 +47,12 @@ def list_matrix_market(text: str, origin: str) -> Listing:
         sizes = re.search(r"^[ \t]*\d.*", text, re.MULTILINE)
         pair = re.compile(rf"^[ \t]*({i + 1}[ \t]+{j + 1}|{j + 1}[ \t]+{i + 1})\b", re.MULTILINE)
         entry = pair.search(text, sizes.end() if sizes else 0)
-        return f"{origin}, row {_row_at(text, entry.start())}" if entry else origin
+        row = entry and text.count("\n", 0, entry.start()) + 1
+        return f"{origin}, row {row}" if row else origin
 
     entries = square_entries(matrix, origin)
+    if (storage, symmetry) == ("coordinate", "symmetric"):
+        _refuse_both_triangles(entries, stored, origin)
     listing = list_matrix(entries, _commented_labels(text, rows), origin, locate)
     return replace(listing, meaning="none") if field == "pattern" else listing
 
@@ -117,20 +120,29 @@ def _matlab_matrices(variables: dict[str, Any], prefix: str = "") -> Iterator[tu
             yield prefix + name, value
 
 
-def _refuse_stray_signs(text: str, origin: str, field: str) -> None:
+def _refuse_stray_signs(content: bytes, origin: str, field: str) -> None:
     """SciPy stops a number at the first sign that it does not know, and so reads "1,5" as 1."""
-    preamble = re.match(r"(\s*%.*\n)*", text)
+    preamble = re.match(rb"(\s*%.*\n)*", content)
     start = preamble.end() if preamble else 0
-    for sign in ",Dd." if field == "integer" else ",Dd":
-        if (position := text.find(sign, start)) >= 0:
+    allowed = b"0123456789+- \t\n" + (b"" if field == "integer" else b".eEnaNAifIF")
+    if stray := content[start:].translate(None, allowed):
+        row = content.count(b"\n", 0, content.index(stray[:1], start)) + 1
+        raise InputError(f"{origin}, row {row}: this is no Matrix Market {field} entry")
+    if content[-80:].rstrip().endswith((b"e", b"E", b"+", b"-")):
+        raise InputError(f"{origin} is cut short inside its last number")
+
+
+def _refuse_both_triangles(entries: sp.coo_array, stored: int, origin: str) -> None:
+    """SciPy puts the mirror images after the stored entries, and would double such a pair."""
+    rows, columns = entries.row[:stored].astype(np.int64), entries.col[:stored].astype(np.int64)
+    above, below, n = rows < columns, rows > columns, entries.shape[0]
+    if above.any() and below.any():
+        twice = np.intersect1d((rows * n + columns)[above], (columns * n + rows)[below])
+        if len(twice):
             raise InputError(
-                f"{origin}, row {_row_at(text, position)}: {sign!r} is no part of "
-                f"a Matrix Market {field} entry"
+                f"{origin} says symmetric but lists entry ({twice[0] // n + 1}, "
+                f"{twice[0] % n + 1}) in both triangles; change its first line to general"
             )
-
-
-def _row_at(text: str, position: int) -> int:
-    return text.count("\n", 0, position) + 1
 
 
 def _commented_labels(text: str, n: int) -> Labels:

@@ -16,6 +16,7 @@ from starmesh.graphs.files.cells import as_numpy, cut_rows
 from starmesh.graphs.files.layout import IsHeader, find_layout
 from starmesh.graphs.files.numbers import parse_numbers
 from starmesh.graphs.files.options import DEFAULTS, ReadOptions
+from starmesh.graphs.files.spreadsheet import unguard
 from starmesh.graphs.files.text import PathLike, format_suffix, read_bytes, read_pieces
 from starmesh.graphs.wording import quoted
 from starmesh.support.arrays import Floats, Integers
@@ -84,6 +85,12 @@ class Table:
             row = pc.index(cells, "").as_py()
             raise InputError(f"{self.locate(row)}: column {self.names[column]!r} is empty")
         return cells
+
+    def labels(self, column: int) -> list[str]:
+        """A column of labels, as they were before starmesh marked any of them as text."""
+        return [
+            unguard(cell) if cell[0] == "'" else cell for cell in self.cells(column).to_pylist()
+        ]
 
     def text(self, column: int) -> pa.ChunkedArray:
         """A column as text, with "" for an empty cell."""

@@ -8,7 +8,6 @@ import numpy as np
 from starmesh.graphs.files import columns
 from starmesh.graphs.files.layout import Row
 from starmesh.graphs.files.options import DEFAULTS, ReadOptions
-from starmesh.graphs.files.spreadsheet import unguard
 from starmesh.graphs.files.table import Table, plain_name, read_table
 from starmesh.graphs.files.text import PathLike
 from starmesh.graphs.wording import quoted
@@ -34,7 +33,7 @@ def read_updates(path: PathLike, options: ReadOptions = DEFAULTS) -> Updates:
     if not whole.all():
         row = int(whole.argmin())
         raise InputError(f"{table.locate(row)}: sites are counted from 0, not {sites[row]:g}")
-    ends = (map(unguard, table.cells(end).to_pylist()) for end in (source, target))
+    ends = table.labels(source), table.labels(target)
     rows = zip(map(int, sites.tolist()), *ends, table.floats(change).tolist(), strict=True)
     return Updates(list(rows), table.locate)
 

@@ -21,13 +21,16 @@ from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.atomic import atomic_path
 from starmesh.support.errors import InputError
-from starmesh.support.memory import require_memory
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 TABLE_FORMATS = (*SEPARATORS, ".parquet")
 GRAPH_FORMATS = (*TABLE_FORMATS, ".mtx", ".graphml", ".npz")
 ROWS_AT_ONCE = 2**18
-GRAPHML_BYTES_PER_EDGE = 1500
+GRAPHML_HEAD = b"""<?xml version="1.0" encoding="utf-8"?>
+<graphml xmlns="http://graphml.graphdrawing.org/xmlns">
+<key id="w" for="edge" attr.name="weight" attr.type="double"/>
+<graph edgedefault="undirected">
+"""
 
 
 def check_output(path: PathLike, formats: tuple[str, ...] = GRAPH_FORMATS) -> None:
@@ -87,9 +90,8 @@ def delimited_pairs(
     """The text of a table, piece by piece. Arrow's own writer would quote every label."""
     used = np.zeros(len(labels), bool)
     used[sources] = used[targets] = True
-    names = pa.array(
-        [_cell(str(label)) for label in labels.take(np.flatnonzero(used))], pa.string()
-    )
+    texts = map(str, labels.take(np.flatnonzero(used)))
+    names = pa.array([text if text.isalnum() else _cell(text) for text in texts], pa.string())
     position = np.cumsum(used) - 1
     yield (separator.join(["source", "target", *values]) + "\n").encode()
     for start in range(0, len(sources), ROWS_AT_ONCE):
@@ -102,8 +104,6 @@ def delimited_pairs(
 
 
 def _cell(label: str) -> str:
-    if label.isalnum():
-        return label
     cell = guard(label)
     return '"' + cell.replace('"', '""') + '"' if re.search(r'[,;|"\t\r\n]|^[#%/]', cell) else cell
 
@@ -147,8 +147,21 @@ def _write_npz(stream: IO[bytes], labelled: LabelledGraph) -> None:
 
 
 def _write_graphml(stream: IO[bytes], labelled: LabelledGraph) -> None:
-    import networkx as nx
+    """Streamed, because NetworkX's writer builds the whole document at a kilobyte an edge."""
+    from xml.sax.saxutils import quoteattr
 
-    size = GRAPHML_BYTES_PER_EDGE * labelled.graph.m
-    require_memory(size, f"GraphML of {labelled.graph.m:,} edges", "write .csv or .npz")
-    nx.write_graphml_xml(labelled.to_networkx(), stream)
+    ids = [quoteattr(str(label)) for label in labelled.labels.values]
+    if sign := re.search(r"[\x00-\x1f]", "".join(ids)):
+        raise InputError(f"a label holds {sign[0]!r}, which GraphML cannot; write .csv or .parquet")
+    stream.write(GRAPHML_HEAD)
+    stream.write("".join(f"<node id={name}/>\n" for name in ids).encode())
+    edges = labelled.graph.edges()
+    for start in range(0, len(edges), ROWS_AT_ONCE):
+        part = edges[start : start + ROWS_AT_ONCE]
+        rows = zip(part.sources.tolist(), part.targets.tolist(), part.weights.tolist(), strict=True)
+        lines = [
+            f'<edge source={ids[u]} target={ids[v]}><data key="w">{weight!r}</data></edge>\n'
+            for u, v, weight in rows
+        ]
+        stream.write("".join(lines).encode())
+    stream.write(b"</graph>\n</graphml>\n")
