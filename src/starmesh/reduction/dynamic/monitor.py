@@ -13,7 +13,7 @@ import numpy as np
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.elimination import lifting_scale
 from starmesh.laplacian.plan import make_plan
-from starmesh.reduction.dynamic.factor import Factor, Probe, UncertainError
+from starmesh.reduction.dynamic.factor import LARGEST_SWING, Factor, Probe, UncertainError
 from starmesh.reduction.dynamic.local import Snapshot, affordable_ordering
 from starmesh.reduction.dynamic.outbox import rows
 from starmesh.reduction.dynamic.steering import Course, most_stretched, steer
@@ -104,6 +104,8 @@ class Monitor:
             pair = min(u, v), max(u, v)
         else:
             probe = self._interior.probe(z * ~self._kept, z * self._kept)
+            if graph[u, v] == 0 and 1 + weight * probe.resistance < 1 / LARGEST_SWING:
+                return self._drop_dead_end(u, v, graph)
             z = self._interior.currents(probe)
             self._interior.add(probe, weight)
             weight /= 1 + weight * probe.resistance
@@ -158,6 +160,12 @@ class Monitor:
         edges = store.edges()
         edges = edges[edges.targets < self._n]
         return edges[self._component[edges.sources] == self._component[edges.targets]]
+
+    def _drop_dead_end(self, u: int, v: int, graph: EdgeStore) -> None:
+        """A part without kept vertices carries no current, so the factor may keep its bridge."""
+        self._relabel(graph)
+        if self.reaches_kept(u) and self.reaches_kept(v):
+            raise UncertainError
 
     def _split(self, growth: Direction, cut: Edges) -> None:
         """Take the cut out of H, but leave one edge across it in both rooms.
