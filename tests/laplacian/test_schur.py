@@ -119,3 +119,12 @@ def test_an_overflowing_result_is_refused():
     rows = [(0, 1, 1.7e308), (0, 2, 1.7e308), (2, 1, 1.7e308)]
     with pytest.raises(InputError, match="overflows"):
         schur_complement(graph_of(3, rows), [0, 1])
+
+
+@pytest.mark.parametrize("passes", [10, 1e9])
+def test_each_ordering_method_gives_the_same_complement(passes):
+    graph, terminals = grid_graph(9, 9, 8), np.array([0, 77, 400, 647], np.int32)
+    ordering = best_ordering(graph, terminals, passes)
+    assert ordering.cost <= best_ordering(graph, terminals).cost
+    found = schur_by_ordering(graph, ordering).adjacency().toarray()
+    np.testing.assert_allclose(found, dense_schur(graph, terminals), rtol=1e-9)

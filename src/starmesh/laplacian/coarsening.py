@@ -6,7 +6,7 @@ from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.jit import kernel
 
-NEIGHBOURS_A_MEMBER = 32  # a vertex of degree d leads a group of up to d / 32
+NEIGHBOURS_A_MEMBER = 22  # a vertex of degree d leads a group of up to d / 22
 LANDMARKS_SEEN = 64  # by a vertex of mean degree
 WORDS = 16
 

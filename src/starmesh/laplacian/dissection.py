@@ -6,6 +6,13 @@ from starmesh.support.arrays import Integers, Mask, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel, wide
 
 
+def search_levels(indptr: Integers, indices: Vertices, root: int) -> Vertices:
+    """One more than each vertex's distance from the root; 0 where it is not reached."""
+    level = np.zeros(len(indptr) - 1, np.int32)
+    _search(indptr, indices, level, np.empty_like(level), root)
+    return level
+
+
 @borrowing_kernel
 def _search(
     indptr: Integers, indices: Vertices, level: Vertices, queue: Vertices, root: int

@@ -12,7 +12,7 @@ from starmesh.laplacian.plan import Fronts
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel, wide
 
-LEAF = 32  # pivots that are taken one at a time between BLAS calls
+LEAF = 16  # pivots that are taken one at a time between BLAS calls
 SMALLEST_BLAS_CALL = 600
 
 

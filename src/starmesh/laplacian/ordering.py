@@ -8,16 +8,17 @@ import numpy as np
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian import symbolic
 from starmesh.laplacian.coarsening import coarsened
-from starmesh.laplacian.dissection import separator_depths
+from starmesh.laplacian.dissection import search_levels, separator_depths
 from starmesh.laplacian.minimum_degree import ABSENT, FREE, KEPT, minimum_degree
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 
 WIDEST_FRONT = 60_000  # such a front takes 29 GB, so ordering beyond it is pointless
 COST_OF_ORDERING = 2e3  # minimum degree, for each stored entry, in operations of elimination
-HIGH_MEAN_DEGREE = 64
+HIGH_MEAN_DEGREE = 40
 FEW_VERTICES = 24
 NEARLY_COMPLETE = 0.7
+WIDEST_LEVEL = 0.33
 PIECES, ROUNDS = 200, 12
 
 
@@ -88,14 +89,18 @@ def best_ordering(
         return _analyse(graph, np.flatnonzero(role == FREE), terminals)
     sketch = _Sketch.of(graph, role, widest=int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3))))
     best = _analyse(graph, sketch.expand(_by_minimum_degree(sketch)), terminals)
-    for method, cost_an_entry, cost_a_vertex in ((_by_levels, 1.2e4, 6e4), (_by_metis, 4e4, 2e6)):
+
+    def could_pay(cost_an_entry: float, cost_a_vertex: float) -> bool:
         effort = cost_an_entry * len(sketch.graph.indices) + cost_a_vertex * sketch.graph.n
-        hopeless = method is _by_metis and best.cost > 10 * min(limit, WIDEST_FRONT**3)
-        if passes * best.cost < effort + COST_OF_ORDERING * entries or hopeless:
-            break
-        best = min(
-            best, _analyse(graph, sketch.expand(method(sketch)), terminals), key=attrgetter("cost")
-        )
+        return passes * best.cost > effort + COST_OF_ORDERING * entries
+
+    def better(order: Vertices) -> Ordering:
+        return min(best, _analyse(graph, sketch.expand(order), terminals), key=attrgetter("cost"))
+
+    if could_pay(1.2e4, 6e4) and not _is_small_world(sketch.graph):
+        best = better(_by_levels(sketch))
+        if could_pay(4e4, 2e6) and best.cost < 10 * min(limit, WIDEST_FRONT**3):
+            best = better(_by_metis(sketch))
     return best
 
 
@@ -131,6 +136,12 @@ def _by_minimum_degree(sketch: _Sketch) -> Vertices:
     role[hubs] = ABSENT
     order = minimum_degree(graph.indptr, graph.indices, role, sketch.sizes, sketch.widest)
     return np.concatenate([order, hubs[sketch.role[hubs] == FREE]], dtype=np.int32)
+
+
+def _is_small_world(graph: Graph) -> bool:
+    """Expanders and social graphs have no small separators to look for."""
+    levels = search_levels(graph.indptr, graph.indices, int(graph.degrees().argmax()))
+    return bool(np.bincount(levels)[1:].max() > WIDEST_LEVEL * graph.n)
 
 
 def _by_levels(sketch: _Sketch) -> Vertices:
