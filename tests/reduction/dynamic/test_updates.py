@@ -89,6 +89,13 @@ def test_a_change_that_cancels_up_to_rounding_deletes_the_edge(weight, changes, 
     assert weights(reduction.graph())[0, 1] == left
 
 
+def test_subnormal_weights_are_followed_too():
+    reduction = DynamicReduction(Sites.local([graph_of(2, [])]), [0, 1], 0.3)
+    for multiple in 1, 2, 3:
+        reduction.update(0, 0, 1, 5e-324)
+        assert weights(reduction.graph())[0, 1] == multiple * 5e-324
+
+
 def test_loops_and_zero_changes_do_nothing():
     sites = Sites.local(PARTS)
     reduction = DynamicReduction(sites, TERMINALS)

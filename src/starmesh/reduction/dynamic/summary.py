@@ -89,7 +89,8 @@ class Summary:
             exact = self.graph[u, v] + self._mesh[u, v]
             if exact == np.inf:
                 raise InputError("a weight of the result is beyond the largest float")
-            if abs(exact - self.outbox.held[u, v]) / FIRST_SHARE > self._epsilon * exact:
+            error = abs(exact - self.outbox.held[u, v])
+            if exact == 0 or error / exact > FIRST_SHARE * self._epsilon:
                 self.outbox.put(u, v, exact)
             if monitor is not None:
                 monitor.missed += 1
@@ -163,7 +164,7 @@ class Summary:
         aligned = snapshot.reduced.aligned(self.outbox.held.graph(n))
         exact, held = (graph.edges() for graph in aligned)
         tolerance = FIRST_SHARE * self._epsilon or ROUNDING
-        close = np.abs(exact.weights - held.weights) < tolerance * exact.weights
+        close = np.abs(exact.weights - held.weights) / exact.weights < tolerance
         merged = exact.with_weights(np.where(close, held.weights, exact.weights))
         self.outbox.replace(EdgeStore(merged[merged.weights > 0]), n)
 
@@ -179,9 +180,9 @@ class Summary:
 
     def _safely(self, step: Callable[[], None]) -> None:
         """A graph too large or too heavy to eliminate is forwarded edge by edge from then on."""
-        try:
-            with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
+            try:
                 step()
-        except (InputError, TooLargeError):
-            self._is_watched = False
-            self._stop_eliminating()
+            except (InputError, TooLargeError):
+                self._is_watched = False
+                self._stop_eliminating()
