@@ -18,6 +18,8 @@ ALL_BITS = 52
 MARGIN = 1e-9  # for rounding in the check and in the coordinator's elimination
 SMALLEST_EPSILON = 1e-7
 LOWEST_RATE = 1.5  # over ε: dropping an edge costs its leverage, so lower rates do not pass
+DENSE_RATE = 2.2  # over ε²: what a clique needs
+WIDEST_SPREAD = 440  # orders of magnitude; beyond it, the check's arithmetic underflows
 LEAST_SAVING = 0.02
 FIRST_STEP = 1.07
 RESOLUTION = 1.11  # the search ends when a sample passes and one this much smaller has failed
@@ -47,7 +49,8 @@ class Sparsifier:
             return self._graph.edges()
         enough = int(np.ceil(-np.log2(epsilon)))  # to round by at most ε/2
         bits = enough + 2 if bits is None else max(bits, enough)
-        found = self._search(epsilon, bits) if self._could_save(epsilon) else None
+        hopeful = self._could_save(epsilon) and self._is_checkable
+        found = self._search(epsilon, bits) if hopeful else None
         return found or _rounded(self._graph.edges(), bits)
 
     def _search(self, epsilon: float, bits: int) -> Edges | None:
@@ -74,8 +77,9 @@ class Sparsifier:
         rates, variances = self._sampler.rates[1:], self._sampler.variances[1:]
         vertices = np.count_nonzero(self._sampler.strengths)
         errors = 1.15 * np.sqrt(variances / vertices) + 0.23 * np.log(vertices) / rates
-        # Below the first tabulated rate no edge is sure, and the variance is 1/rate.
-        return min(2.2 / epsilon**2, float(np.interp(-epsilon, -errors, rates, right=np.inf)))
+        return min(
+            DENSE_RATE / epsilon**2, float(np.interp(-epsilon, -errors, rates, right=np.inf))
+        )
 
     def _passes(self, sample: Edges, epsilon: float, rng: np.random.Generator) -> bool:
         if not np.isfinite(sample.weights).all():
@@ -98,6 +102,11 @@ class Sparsifier:
             )
             chances = np.minimum(1, rate / (1 + 1 / (1 / left + 1 / right)))
         return bool(chances.sum() < (1 - LEAST_SAVING) * graph.m)
+
+    @cached_property
+    def _is_checkable(self) -> bool:
+        weights = self._graph.weights
+        return bool(np.log10(weights.max()) - np.log10(weights.min()) < WIDEST_SPREAD)
 
     @cached_property
     def _plan(self) -> Plan | None:

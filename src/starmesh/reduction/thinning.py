@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.reduction.refit import Fit
@@ -55,7 +54,7 @@ class Thinner:
         ranks = sp.csr_array(
             (np.arange(1.0, len(ranked) + 1), (ranked.sources, ranked.targets)), (n, n)
         )
-        forest = minimum_spanning_tree(ranks).data.astype(np.int64) - 1
+        forest = sp.csgraph.minimum_spanning_tree(ranks).data.astype(np.int64) - 1
         spare = np.setdiff1d(np.arange(len(sample)), forest)[: size - len(forest)]
         return ranked[np.append(forest, spare)]
 
