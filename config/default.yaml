@@ -41,6 +41,10 @@ schur:
       runs: 1
       show: tradeoff
 
+dynamic:
+  dataset: circles
+  updates: 2000
+
 aggregation:
   sizes: [6, 8, 10, 12, 14]
   size: 11

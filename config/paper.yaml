@@ -83,6 +83,11 @@ schur:
       budget: [0.02, 0.06, 0.18]
       runs: 1
 
+dynamic:
+  dataset: [sculpture, circles, facebook, minnesota]
+  updates: 10000
+  runs: 3
+
 aggregation:
   sizes: [6, 8, 10, 12, 14, 16, 18, 20]
   largest: {paper: 18, paper-simple: 18}

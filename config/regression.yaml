@@ -18,6 +18,10 @@ schur:
       runs: 1
       show: tradeoff
 
+dynamic:
+  dataset: circles
+  updates: 200
+
 aggregation:
   sizes: [6, 8]
   size: 8

@@ -115,8 +115,9 @@ class Case:
 
     @property
     def cost(self) -> Cost:
-        seconds = self.variant.edges * len(self.runs) * (4e-6 + 1e-6 * len(self.requests))
-        return Cost(self._working_mb, seconds, self.variant.threads)
+        fitted = sum(method == "budget" for method, _, _ in self.requests)
+        seconds = self.variant.edges * (4e-6 + 1e-6 * len(self.requests)) + 2 * fitted
+        return Cost(self._working_mb, seconds * len(self.runs), self.variant.threads)
 
     @property
     def _working_mb(self) -> float:
