@@ -45,6 +45,27 @@ dynamic:
   dataset: circles
   updates: 2000
 
+spanners:
+  graphs:
+    plane: {kind: knn, vertices: 800, k: 80}
+    random: {kind: erdos-renyi, vertices: 800, probability: 0.2}
+  sweeps:
+    sources: {graphs: [plane, random], count: [5, 20, 80]}
+    pairs:
+      graphs: [plane, random]
+      demand: pairs
+      count: [20, 80, 320]
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    vertices: {graphs: [plane, random], count: 20, vertices: [250, 500, 1000]}
+    sites: {graphs: [plane, random], count: 20, sites: [2, 4, 8]}
+  bounds:
+    graph: random
+    vertices: [250, 500, 1000]
+    sites: [2, 4, 8]
+    sources: [5, 20, 80]
+    pairs: [20, 80, 320]
+    terminals: [10, 20, 40]
+
 aggregation:
   sizes: [6, 8, 10, 12, 14]
   size: 11

@@ -88,6 +88,54 @@ dynamic:
   updates: 10000
   runs: 3
 
+spanners:
+  graphs:
+    plane: null
+    random: {kind: erdos-renyi, vertices: 2000, probability: 0.2}
+    A: {kind: knn, vertices: 4000, k: 100}
+    B: {kind: knn, vertices: 6000, k: 2000}
+    C: {kind: knn, vertices: 3000, k: 300, dimension: 10}
+    D: {kind: erdos-renyi, vertices: 3000, probability: 0.05}
+    E: {kind: barabasi-albert, vertices: 5000, k: 30}
+    Photo: {kind: photo, file: "sklearn:china.jpg", k: 400}
+    Facebook: {kind: file, file: "public:facebook_combined.txt"}
+    GrQc: {kind: file, file: "public:CA-GrQc.txt"}
+    Power: {kind: file, file: "public:power.graph"}
+    Rome: {kind: file, file: "public:rome99.gr", lengths: true}
+    Piedmont: {kind: file, file: "public:piedmont.graphml", lengths: true}
+  sweeps:
+    sources: {graphs: [A, B, C, D, E], count: [10, 50, 200]}
+    pairs: {graphs: [A, B, C, D, E], count: [40, 200, 1000]}
+    vertices: {graphs: [A, D, E], count: 50, vertices: [1000, 2000, 4000]}
+    sites: {graphs: [C, D, E], count: 50, sites: [2, 5, 12]}
+    duplicates: {graphs: [C, D], count: [10, 50, 200], copies: 0.5}
+    terminals:
+      graphs: [A, B, C, D, E]
+      demand: terminals
+      count: [10, 30, 100]
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    stretch:
+      graphs: [A, C, D]
+      demand: terminals
+      count: 100
+      stretch: [0, 1, 2, 4, 6]
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    networks:
+      graphs: [Photo, Facebook, GrQc, Power]
+      count: [5, 15, 50]
+      methods: [smallest, cheapest, paper, send-all, bfs-trees]
+    roads:
+      graphs: [Rome, Piedmont]
+      demand: terminals
+      stretch: [0, 100, 300, 1000]
+      methods: [smallest, cheapest, send-all]
+  bounds:
+    vertices: [1000, 2000, 4000]
+    sites: [2, 5, 12]
+    sources: [10, 50, 250]
+    pairs: [50, 250, 1250]
+    terminals: [20, 50, 125]
+
 aggregation:
   sizes: [6, 8, 10, 12, 14, 16, 18, 20]
   largest: {paper: 18, paper-simple: 18}

@@ -22,6 +22,27 @@ dynamic:
   dataset: circles
   updates: 200
 
+spanners:
+  graphs:
+    plane: {kind: knn, vertices: 200, k: 50}
+  sweeps:
+    sources: {graphs: plane, count: [4, 16], sites: 3}
+    pairs:
+      graphs: plane
+      demand: pairs
+      count: 30
+      sites: 3
+      stretch: [0, 2, 4]
+      copies: 0.3
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+  bounds:
+    graph: plane
+    vertices: [100, 200]
+    sites: [2, 4]
+    sources: [4, 16]
+    pairs: [10, 40]
+    terminals: [5, 10]
+
 aggregation:
   sizes: [6, 8]
   size: 8
