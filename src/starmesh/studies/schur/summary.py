@@ -79,16 +79,20 @@ def span(values: pd.Series, unit: str = "") -> str:
 def findings(summary: pd.DataFrame) -> str:
     """What each method cost and delivered, and whether any run broke its ε."""
     error, definition = error_measure(summary)
+    variants = varying(summary, ["kernel", "assignment"])
     sentences = []
-    several = summary["kernel"].nunique() > 1
-    for (_, kernel), rows in summary.groupby(["dataset", "kernel"], sort=False):
+    sampled = summary[summary["method"] != "send-all"]
+    for (_, *values), rows in sampled.groupby(["dataset", *variants], sort=False):
         methods = [
-            f"{METHODS[str(method)]} sends {span(own['percent_sent'], '%')} of the edges "
-            f"at error {span(own[error].round(4))}"
-            for method, own in rows[rows["method"] != "send-all"].groupby("method", sort=False)
+            f"{METHODS[str(method)]} sends {span(own['percent_sent'], '%')} of the edges"
+            + ("" if variants else f" at error {span(own[error].round(4))}")
+            for method, own in rows.groupby("method", sort=False)
         ]
-        where = dataset_label(rows) + (f" with the {kernel} kernel" if several else "")
-        sentences += [f"On {where}, {'; '.join(methods)}."] if methods else []
+        where = [f"{value} {key}" for key, value in zip(variants, values, strict=True)]
+        sentences.append(f"On {', '.join([dataset_label(rows), *where])}, {'; '.join(methods)}.")
+    if "paper_edges_sent" in summary:
+        gaps = (summary["edges_sent"] / summary["paper_edges_sent"] - 1).abs()
+        sentences.append(f"Edges sent differ from the authors' by up to {gaps.max():.1%}.")
     return " ".join([*sentences, guarantee(summary), definition])
 
 
