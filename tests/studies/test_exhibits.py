@@ -80,7 +80,7 @@ def test_the_report_is_self_contained_and_shows_users_text_as_text(tmp_path, in_
         exhibit.write(tmp_path / f"figures/schur/one{suffix}")
     study = {"output": str(tmp_path), "seed": 0, "schur": {"note": note}}
     page = write_report(
-        [tmp_path / "figures/schur/one.md"], in_checkout / "workflow/report.html", study
+        [tmp_path / "figures/schur/one.md"], in_checkout / "workflow/report.html", study, {}
     )
     assert "<b>bold" not in page
     assert html.unescape(page).count(note) >= 4

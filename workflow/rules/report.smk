@@ -8,6 +8,7 @@ rule write_report:
     localrule: True
     params:
         study=study.plain(),
+        exhibit_settings=EXHIBIT_SETTINGS,
     script:
         JOB
 

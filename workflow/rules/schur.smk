@@ -15,6 +15,11 @@ with open(PUBLISHED, encoding="utf-8") as file:
 EXHIBITS += ["scorecard"] if SCORED else []
 EXHIBITS += [f"schur/{sweep}" for sweep in schur.sweeps]
 EXHIBITS += [f"schur/datasets/{dataset}" for dataset in study.schur.datasets]
+for name, sweep in schur.sweeps.items():
+    datasets = {dataset: study.schur.datasets[dataset].plain() for dataset in sweep.dataset}
+    EXHIBIT_SETTINGS[f"schur/{name}"] = sweep.plain() | {"dataset": datasets}
+for name, dataset in study.schur.datasets.items():
+    EXHIBIT_SETTINGS[f"schur/datasets/{name}"] = dataset.plain()
 
 
 def graph_file(case):

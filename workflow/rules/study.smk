@@ -20,6 +20,8 @@ JOB = Path(workflow.basedir, "workflow/scripts/job.py")
 
 # Each family adds its exhibits' names, in the order in which the report shows them.
 EXHIBITS = []
+# The report shows an exhibit with the params of its job, unless fuller settings are given here.
+EXHIBIT_SETTINGS = {}
 
 
 def figure_files(name):

@@ -19,7 +19,9 @@ MEDIA = {".png": "image/png", ".csv": "text/csv"}
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
-def write_report(pages: list[Path], template: Path, study: dict[str, Any]) -> str:
+def write_report(
+    pages: list[Path], template: Path, study: dict[str, Any], exhibit_settings: dict[str, Any]
+) -> str:
     """`pages` are the exhibits' Markdown files, in order. Their pictures and data are embedded."""
     folder = Path(study["output"])
     records = _job_records(folder)
@@ -35,7 +37,7 @@ def write_report(pages: list[Path], template: Path, study: dict[str, Any]) -> st
         }
         exhibit = _render(page) | {
             "id": "-".join(name.parts),
-            "settings": _yaml(settings.get(page)),
+            "settings": _yaml(exhibit_settings.get(name.as_posix(), settings.get(page))),
         }
         sections.setdefault(family, section)["exhibits"].append(exhibit)
     page_maker = jinja2.Template(template.read_text(encoding="utf-8"), autoescape=True)

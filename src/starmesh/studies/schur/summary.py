@@ -112,4 +112,5 @@ def sweep_label(sweep: str) -> str:
     """`5a` is Figure 5a, and `table-2` is Table 2."""
     if re.fullmatch(r"\d+[a-z]?", sweep):
         return f"Figure {sweep}"
-    return sweep[0].upper() + re.sub(r"^(able)-", r"\1 ", sweep[1:])
+    label = re.sub(r"^appendix-", "appendix, ", re.sub(r"^table-", "table ", sweep))
+    return label[0].upper() + label[1:]
