@@ -128,3 +128,10 @@ def test_each_ordering_method_gives_the_same_complement(passes):
     assert ordering.cost <= best_ordering(graph, terminals).cost
     found = schur_by_ordering(graph, ordering).adjacency().toarray()
     np.testing.assert_allclose(found, dense_schur(graph, terminals), rtol=1e-9)
+
+
+def test_a_spread_that_would_lose_a_needed_edge_is_refused():
+    rows = [(0, 1, 1e270), (1, 2, 1e-270)]
+    with pytest.raises(InputError, match="too wide a spread"):
+        schur_complement(graph_of(3, rows), [0, 2])
+    assert schur_complement(graph_of(3, [*rows, (0, 2, 1)]), [0, 2]).weights.tolist() == [1, 1]

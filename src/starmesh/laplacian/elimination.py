@@ -13,13 +13,13 @@ import numpy as np
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian import frontal
 from starmesh.laplacian.plan import Plan
+from starmesh.laplacian.spread import lifting_scale
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.threads import parallel_map, serial_blas
 
 SMALLEST_PIECE = 4e6  # operations
 COLUMNS_A_PIECE = 1500
-TOP_EXPONENT = 1000
 
 
 @dataclass(frozen=True)
@@ -130,9 +130,3 @@ def _mesh_together(
 
     mesh = partial(frontal.add_mesh, target, stride, height, stars, width, count)
     in_pieces(mesh, length, 2 * area * count, place)
-
-
-def lifting_scale(graph: Graph) -> float:
-    """A power of two that lifts the weights to the top of the range, far from underflow."""
-    exponent = np.frexp(graph.weights.max(initial=0))[1] + graph.n.bit_length()
-    return float(np.ldexp(1.0, min(TOP_EXPONENT, TOP_EXPONENT - exponent)))

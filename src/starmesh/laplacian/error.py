@@ -8,11 +8,10 @@ import scipy.linalg
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian import tree_basis
-from starmesh.laplacian.elimination import lifting_scale
 from starmesh.laplacian.grounding import required_plan
-from starmesh.laplacian.iterative import is_well_scaled
 from starmesh.laplacian.lanczos import ritz_values, solver_for
 from starmesh.laplacian.pencil import Pencil
+from starmesh.laplacian.spread import is_well_scaled, lifting_scale, require_workable_spread
 from starmesh.support.errors import InputError
 from starmesh.support.threads import serial_blas
 
@@ -55,6 +54,7 @@ def spectral_range(exact: Graph, approximate: Graph) -> SpectralRange:
         return SpectralRange(0.0, np.inf)
     if approximate.m == 0:
         return SpectralRange(0.0, 0.0)
+    require_workable_spread(exact)
     touched = exact.touched()
     exact, approximate = exact.induced(touched), approximate.induced(touched)
     if exact.n <= LARGEST_DENSE:

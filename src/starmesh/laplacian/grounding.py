@@ -5,6 +5,7 @@ import numpy as np
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.ordering import best_ordering
 from starmesh.laplacian.plan import Plan, make_plan
+from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Vertices
 from starmesh.support.memory import fits_in_memory, require_memory
 
@@ -26,6 +27,7 @@ def affordable_plan(graph: Graph, passes: float, limit: float) -> Plan | None:
 
 def required_plan(graph: Graph, passes: float, job: str, advice: str) -> Plan:
     """A plan at any cost in time, for a job that is refused if it cannot fit."""
+    require_workable_spread(graph)
     ordering = best_ordering(graph, grounds(graph), passes)
     require_memory(ordering.least_bytes, job, advice)
     plan = make_plan(graph, ordering)

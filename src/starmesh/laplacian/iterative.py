@@ -5,11 +5,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from starmesh.graphs.graph import Graph
+from starmesh.laplacian.spread import is_well_scaled
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.jit import summing_kernel
 
-WIDEST_SPREAD = 1e12
 MOST_STEPS = 1000
 COST_OF_STEP = 600  # for each stored entry, in operations of dense elimination
 
@@ -19,17 +19,6 @@ def cost_of_solves(graph: Graph, count: float, steps: int) -> float:
     if not is_well_scaled(graph):
         return np.inf
     return COST_OF_STEP * (len(graph.indices) + graph.n) * (count * steps + 25)
-
-
-def is_well_scaled(graph: Graph) -> bool:
-    """Whether the edges within a factor of 1e12 of the heaviest hold each component together."""
-    floor = graph.weights.max(initial=0) / WIDEST_SPREAD
-    if graph.weights.min(initial=np.inf) >= floor:
-        return True
-    strong = graph.weights >= floor
-    indptr = np.searchsorted(np.flatnonzero(strong), graph.indptr)
-    core = Graph(indptr, graph.indices[strong], graph.weights[strong])
-    return core.components()[0] == graph.components()[0]
 
 
 def currents(graph: Graph, potentials: Floats) -> Floats:

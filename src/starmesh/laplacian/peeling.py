@@ -6,7 +6,7 @@ Road and power networks mostly vanish this way, sooner than an order for them co
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.elimination import lifting_scale
+from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel, wide
 

@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.elimination import eliminate, lifting_scale
+from starmesh.laplacian.elimination import eliminate
 from starmesh.laplacian.iterative import IterativeSolver, currents
 from starmesh.laplacian.lanczos import random_demand
 from starmesh.laplacian.plan import Plan
+from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 from starmesh.support.threads import parallel_map, serial_blas

@@ -12,6 +12,7 @@ from starmesh.laplacian.ordering import COST_OF_ORDERING, best_ordering
 from starmesh.laplacian.peeling import peeled
 from starmesh.laplacian.plan import Plan
 from starmesh.laplacian.schur import checked_vertices, schur_by_ordering, schur_complement
+from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import InputError
@@ -85,6 +86,7 @@ def _edge_resistances(
 
 
 def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
+    require_workable_spread(graph)
     asked = np.bincount(np.concatenate([u, v])) > 0
     graph, ends = peeled(graph, np.flatnonzero(asked).astype(np.int32))
     rank = np.cumsum(asked) - 1

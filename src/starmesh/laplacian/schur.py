@@ -9,6 +9,7 @@ from starmesh.laplacian.ordering import Ordering, best_ordering
 from starmesh.laplacian.peeling import peeled
 from starmesh.laplacian.plan import make_plan
 from starmesh.laplacian.remainder import Remainder
+from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
@@ -27,6 +28,7 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
     kept = checked_terminals(graph.n, terminals)
     dense = f"a dense result on {len(kept):,} terminals"
     require_memory(_least_entries(graph, kept) * (8 + BYTES_AN_ENTRY), dense, _FEWER_TERMINALS)
+    require_workable_spread(graph)
     graph, kept = peeled(graph, kept)
     if np.array_equal(kept, np.arange(graph.n)):
         return graph
