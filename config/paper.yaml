@@ -142,7 +142,7 @@ aggregation:
   size: 14
   degrees: [3, 4, 6, 8, 12, 16]
   distributions: [uniform, sorted, distinct, repeated, zipf, clustered, near-tied, equal]
-  runs_from: {14: 3, 18: 2}
+  runs_from: {14: 3, 18: 2, 20: 1}
   graphs:
     facebook: {file: "public:facebook_combined.txt"}
     power-grid: {file: "public:power.graph"}

@@ -28,7 +28,7 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: 
         name = ", ".join([sweeps.dataset_label(facet), *where])
         bound = facet["terminals"].iloc[0] * facet["sites"].iloc[0]
         for axes, (cost, label) in zip(row, COSTS.items(), strict=True):
-            for method, line in facet.sort_values(cost).groupby("method"):
+            for method, line in facet.sort_values("edges_sent").groupby("method"):
                 axes.errorbar(
                     line[cost],
                     line["error"],
@@ -49,7 +49,7 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: 
             f"bits, which alone can cost an error of {floor:.2g}."
         )
     sentences.append(
-        "The lower bound Ω(|T|·s) has no known constant, so the dotted line shows only its scale."
+        "The dotted line shows only the scale of Ω(|T|·s), a worst-case bound with no constant."
     )
     title = f"{sweeps.sweep_label(sweep)}: measured error against edges and bytes sent"
     caption = " ".join([*sentences, notes]).strip()
