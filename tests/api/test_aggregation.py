@@ -104,3 +104,8 @@ def test_a_users_own_network_with_values_by_vertex():
 def test_bad_input_is_refused_by_its_cause(arguments, cause):
     with pytest.raises(starmesh.InputError, match=cause):
         starmesh.select(**{"values": [1, 2, 3, 4, 5], "rank": 1} | arguments)
+
+
+def test_a_network_beyond_memory_is_refused_before_it_is_built():
+    with pytest.raises(starmesh.TooLargeError, match="on 1,000,000 nodes"):
+        starmesh.distinct(np.zeros(10**6, int), degree=500_000)

@@ -19,10 +19,14 @@ def step(node: Node, me: Memory) -> None:
     me.result = helper() + cached_parts.OFFSET
 """
 PARTS = """
+from enum import IntEnum
 from starmesh.congest.protocol import local
 from starmesh.congest.state import State
 
 OFFSET = 100
+
+class Flag(IntEnum):
+    EXTRA = 0
 
 class Memory(State):
     result: int
@@ -33,7 +37,7 @@ def inner():
 
 @local
 def helper():
-    return inner()
+    return inner() + Flag.EXTRA.value
 """
 
 
@@ -69,6 +73,7 @@ def test_an_unchanged_step_is_loaded_and_not_compiled_again(run_with):
     ("old", "new", "expected"),
     [
         ("return 1", "return 2", 102),
+        ("EXTRA = 0", "EXTRA = 5", 106),
         ("OFFSET = 100", "OFFSET = 200", 201),
         ("    result: int", "    earlier: int\n    result: int", 101),
     ],

@@ -12,6 +12,7 @@ from starmesh.congest.tree import build_tree
 from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
+from starmesh.support.memory import require_memory
 
 Query = Literal["select", "distinct", "mode"]
 
@@ -38,6 +39,13 @@ def check_query(query: Query, method: str, n: int, rank: int | None = None) -> N
         raise InputError(f"{query} has no method {method!r}; use {', '.join(METHODS[query])}")
     if query == "select" and not (rank is not None and 1 <= rank <= n):
         raise InputError(f"rank {rank} is impossible: ranks of {n:,} values run from 1 to {n:,}")
+
+
+def require_room(query: Query, method: str, n: int, ports: int) -> None:
+    """Refuse a query whose nodes' queues, which grow as it runs, would not fit. As measured."""
+    each = 200 if query == "select" or method == "gather" else 2000 if "paper" in method else 800
+    job = f"{query} by method {method} on {n:,} nodes"
+    require_memory(n * each + 100 * ports, job, "use fewer values or a lower degree")
 
 
 def prepare(graph: Graph, keys: Integers, **settings: Any) -> Network:

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from starmesh.aggregation.keys import encode
-from starmesh.aggregation.methods import Query, ask, check_query, prepare
+from starmesh.aggregation.methods import Query, ask, check_query, prepare, require_room
 from starmesh.congest.costs import Costs
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import LabelledGraph
-from starmesh.graphs.regular import random_regular
+from starmesh.graphs.regular import check_degree, random_regular
 from starmesh.support.errors import InputError
 
 __all__ = ["Aggregate", "distinct", "mode", "select"]
@@ -138,19 +138,22 @@ def aggregate(
         raise InputError("give either a degree for a random network or a graph, not both")
     given, values = _own_network(graph, values) if graph is not None else (None, values)
     keys, encoding = encode(values.values() if isinstance(values, Mapping) else values)
-    check_query(query, method, len(keys), rank)
-    topology = given or _random_network(len(keys), degree, seed)
-    if topology.n != len(keys):
-        raise InputError(f"{topology.n:,} vertices need one value each, not {len(keys):,} in all")
+    n = len(keys)
+    check_query(query, method, n, rank)
+    if given is None:
+        degree = min(DEFAULT_DEGREE, n - 1) if degree is None else _whole("the degree", degree)
+        check_degree(n, degree)
+        require_room(query, method, n, n * degree)
+        topology = random_regular(n, degree, np.random.default_rng([seed, n]))
+    else:
+        require_room(query, method, n, 2 * given.m)
+        topology = given
+    if topology.n != n:
+        raise InputError(f"{topology.n:,} vertices need one value each, not {n:,} in all")
     network = prepare(topology, keys, seed=seed, value_bits=encoding.bits)
     found = ask(network, query, method, rank, oracle)
     answer = found.value if query == "distinct" else encoding.decode(found.value)
     return Aggregate(answer, found.frequency, method, topology.n, topology.m, network.costs())
-
-
-def _random_network(n: int, degree: int | None, seed: int) -> Graph:
-    degree = min(DEFAULT_DEGREE, n - 1) if degree is None else _whole("the degree", degree)
-    return random_regular(n, degree, np.random.default_rng([seed, n]))
 
 
 def topology_of(labelled: LabelledGraph) -> Graph:

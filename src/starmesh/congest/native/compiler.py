@@ -8,6 +8,7 @@ of everything it reaches, and of the engine.
 import hashlib
 import pickle
 from collections.abc import Callable, Iterator
+from enum import Enum, EnumType
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -21,7 +22,7 @@ from starmesh.congest.native.node import NodeType
 from starmesh.congest.native.rows import RowType
 from starmesh.congest.protocol import Protocol
 
-CONSTANTS = (int, float, str, bytes, tuple, np.generic, np.ndarray)
+CONSTANTS = (int, float, str, bytes, np.generic, np.ndarray)
 
 
 @cache
@@ -37,7 +38,7 @@ def step_address(protocol: Protocol) -> int:
 @cache
 def compiled(function: Any, signature: str = "", **options: bool) -> Any:
     """A numba dispatcher. It is cached on disk unless the function has no file, as at a prompt."""
-    digest = hashlib.sha256(_engine_digest() + signature.encode())
+    digest = hashlib.sha256(ENGINE_DIGEST + signature.encode())
     for part in _ingredients(function, set()):
         digest.update(part)
     twin = FunctionType(function.__code__, function.__globals__, closure=function.__closure__)
@@ -52,6 +53,12 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[bytes]:
     value = getattr(value, "py_func", value)
     if isinstance(value, CONSTANTS):
         yield pickle.dumps(value)
+    elif isinstance(value, EnumType | Enum):
+        yield repr(getattr(value, "__members__", value)).encode()
+    elif isinstance(value, tuple):
+        yield repr((len(value), getattr(value, "_fields", ()))).encode()
+        for item in value:
+            yield from _ingredients(item, seen)
     elif isinstance(value, FunctionType) and value not in seen:
         seen.add(value)
         names: list[str] = []
@@ -77,7 +84,6 @@ def _code_objects(code: CodeType) -> Iterator[CodeType]:
             yield from _code_objects(constant)
 
 
-@cache
 def _engine_digest() -> bytes:
     """Steps reach these files through methods and overloads, which no name leads to.
 
@@ -89,3 +95,6 @@ def _engine_digest() -> bytes:
     sources = [path.read_bytes() for path in [*sorted(native.glob("*.py")), *shared]]
     processor = binding.get_host_cpu_name() + binding.get_host_cpu_features().flatten()
     return hashlib.sha256(b"".join([*sources, processor.encode()])).digest()
+
+
+ENGINE_DIGEST = _engine_digest()  # now, while the files are still those that were imported
