@@ -15,6 +15,7 @@ from oracles import (
 from starmesh.graphs.families import nearest_neighbours
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.coarsening import coarsened
+from starmesh.laplacian.core import without_core
 from starmesh.laplacian.ordering import best_ordering
 from starmesh.laplacian.schur import schur_by_ordering, schur_complement
 from starmesh.support.errors import InputError, TooLargeError
@@ -135,3 +136,17 @@ def test_a_spread_that_would_lose_a_needed_edge_is_refused():
     with pytest.raises(InputError, match="too wide a spread"):
         schur_complement(graph_of(3, rows), [0, 2])
     assert schur_complement(graph_of(3, [*rows, (0, 2, 1)]), [0, 2]).weights.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("count", [1, 25])
+def test_solves_replace_an_expander_to_full_accuracy(count):
+    graph, terminals = random_graph(400, 1100, 0, orders=1), np.arange(count, dtype=np.int32)
+    rest = without_core(graph, terminals)
+    assert len(rest.touched()) < 60
+    found = schur_complement(rest, terminals).adjacency().toarray()
+    np.testing.assert_allclose(found, star_mesh(graph, terminals), rtol=1e-12)
+
+
+def test_solves_give_way_to_elimination_where_a_weight_is_tiny():
+    ladder = grid_graph(300, 2)  # terminals all along one rail, so that weights decay along it
+    assert without_core(ladder, np.arange(0, 600, 2, dtype=np.int32)) is None

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starmesh.graphs.graph import Graph
+from starmesh.laplacian.core import STEPS_A_TERMINAL, core_and_rim, without_core
 from starmesh.laplacian.elimination import eliminate
+from starmesh.laplacian.iterative import cost_of_solves
 from starmesh.laplacian.ordering import Ordering, best_ordering
 from starmesh.laplacian.peeling import peeled
 from starmesh.laplacian.plan import make_plan
@@ -12,9 +14,11 @@ from starmesh.laplacian.remainder import Remainder
 from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
-from starmesh.support.memory import require_memory
+from starmesh.support.memory import fits_in_memory, require_memory
 
 BYTES_AN_ENTRY = 12
+MANY_TERMINALS = 10_000
+DEAR_ELIMINATION = 2e11  # operations
 _FEWER_TERMINALS = "choose fewer terminals, or sparsify the graph and keep all its vertices"
 _PAIRS_INSTEAD = "it fills in too much; ask for the resistances of the pairs that you need instead"
 
@@ -26,13 +30,25 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
     weights lie. Components without a terminal are dropped, and isolated terminals stay.
     """
     kept = checked_terminals(graph.n, terminals)
-    dense = f"a dense result on {len(kept):,} terminals"
-    require_memory(_least_entries(graph, kept) * (8 + BYTES_AN_ENTRY), dense, _FEWER_TERMINALS)
+    if MANY_TERMINALS <= len(kept) < graph.n:
+        size = len(core_and_rim(graph, kept)[1]) ** 2 * (8 + BYTES_AN_ENTRY)
+        require_memory(size, f"a dense result on {len(kept):,} terminals", _FEWER_TERMINALS)
     require_workable_spread(graph)
     graph, kept = peeled(graph, kept)
     if np.array_equal(kept, np.arange(graph.n)):
         return graph
-    return schur_by_ordering(graph, best_ordering(graph, kept))
+    ordering = best_ordering(graph, kept)
+    if _solving_pays(graph, len(kept), ordering) and (rest := without_core(graph, kept)):
+        return schur_complement(rest, kept)
+    return schur_by_ordering(graph, ordering)
+
+
+def _solving_pays(graph: Graph, terminals: int, ordering: Ordering) -> bool:
+    if ordering.cost < DEAR_ELIMINATION:
+        return False
+    by_solves = cost_of_solves(graph, terminals, STEPS_A_TERMINAL)
+    fits = fits_in_memory(3 * ordering.least_bytes)  # the widest front, and its children's blocks
+    return by_solves < (ordering.cost if fits else 30 * ordering.cost)
 
 
 def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
@@ -61,14 +77,3 @@ def checked_vertices(n: int, vertices: ArrayLike) -> Vertices:
     if len(outside):
         raise InputError(f"vertex {outside[0]} is not in the graph, which has {n} vertices")
     return array.astype(np.int32)
-
-
-def _least_entries(graph: Graph, terminals: Vertices) -> int:
-    """The terminals around one interior component become a clique: a bound that needs no order."""
-    if len(terminals) < 10_000 or len(terminals) == graph.n:
-        return 0
-    interior = np.setdiff1d(np.arange(graph.n, dtype=np.int32), terminals, assume_unique=True)
-    component = graph.induced(interior).components()[1]
-    largest = np.zeros(graph.n)
-    largest[interior[component == np.bincount(component).argmax()]] = 1
-    return int(np.count_nonzero((graph.adjacency() @ largest)[terminals])) ** 2
