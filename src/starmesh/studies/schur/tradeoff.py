@@ -43,6 +43,7 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: 
             axes.set_yticks([0, 0.01, 0.1, 1])
         sentences.append(f"On {name}, {_finding(facet, floor)}.")
     sentences.append(sweeps.guarantee(summary))
+    sentences.append(f"Runs a point: {sweeps.span(summary['runs'])}.")
     if weight_bits:
         sentences.append(
             f"All methods share one wire format. Those that sample round weights to {weight_bits} "
