@@ -42,7 +42,8 @@ def prune(graph: Graph, roots: Vertices, allowed: Floats, fixed: Graph, worth: F
     order = untried[np.argsort(worth[untried], kind="stable")]
     settled = np.ones(len(edges), np.bool_)
     settled[untried] = False
-    passive = np.isinf(limit).all(axis=1)  # only passed through, by this batch and earlier ones
+    # Passive vertices are only passed through, by this batch and earlier ones.
+    passive = np.asarray(np.isinf(limit).all(axis=1))
     passive[local_roots] = passive[fixed.degrees()[vertices] > 0] = False
     _try_deleting(order, settled, passive, tails, arc_in, slot_of, *rows, distance, limit, effort)
     return merge(graph.n, [named[slot_of[::2] < last[edges.sources]]])

@@ -25,6 +25,8 @@ SERIES = {
     "all-pairs": 5,
     "send-all": 7,
 }
+# Other methods often cost exactly what send-all does, and must not hide it.
+WIDE_BAND = {"linewidth": 4, "alpha": 0.45, "marker": "", "zorder": 1.5}
 KINDS = {"sources": "Sourcewise", "pairs": "Pairwise", "terminals": "Subsetwise"}
 POINT = ["graph", *AXES]
 
@@ -41,6 +43,7 @@ def plot_spanner_sweep(sweep: SpannerSweep, runs: list[Path]) -> Exhibit:
         for axes, metric in zip(column, METRICS, strict=True):
             for method in reversed(sweep.methods):
                 line = {} if method in OURS_AND_PAPER else {"linestyle": "--", "linewidth": 0.9}
+                line = WIDE_BAND if method == "send-all" else line
                 shown = rows[rows["method"] == method]
                 draw_series(axes, shown, axis, metric, SERIES[method], method, **line)
             if metric == "max_stretch":

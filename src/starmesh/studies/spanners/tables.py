@@ -68,8 +68,10 @@ def tabulate_spanner_losses(runs: list[Path]) -> Exhibit:
     point = [*POINT, "demand", "copies", "run"]
     raw = read_runs(runs).drop_duplicates([*point, "method"])
     raw["bytes_sent"] -= raw["check_bytes"]
-    paper = raw[raw["method"] == "paper"].set_index(point)
-    rivals = raw[~raw["method"].isin(OURS_AND_PAPER)].join(paper, point, "inner", rsuffix="_paper")
+    paper = raw[raw["method"] == "paper"]
+    rivals = raw[~raw["method"].isin(OURS_AND_PAPER)].merge(
+        paper, on=point, suffixes=("", "_paper")
+    )
     rows = []
     for (kind, method), both in rivals.groupby(["demand", "method"], sort=False):
         row = {"demand": kind, "baseline": method, "settings": len(both)}

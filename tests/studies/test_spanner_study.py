@@ -1,0 +1,50 @@
+import pandas as pd
+import pytest
+from pydantic import ValidationError
+
+from starmesh.studies.spanners.config import SpannerGraph, SpannerStudy, SpannerSweep
+from starmesh.studies.spanners.runs import CONSTRUCTIONS, run_spanners
+from starmesh.studies.spanners.tables import tabulate_spanner_bounds, tabulate_spanner_losses
+
+PLANE = {"kind": "knn", "vertices": 60, "k": 10}
+
+
+@pytest.mark.parametrize(
+    ("graph", "sweep", "cause"),
+    [
+        ({"kind": "knn", "vertices": 60}, {"count": [1, 2]}, "needs k"),
+        (PLANE, {}, "exactly one"),
+        (PLANE, {"count": [1, 2], "sites": [1, 2]}, "exactly one"),
+        (PLANE, {"count": [1, 2], "graphs": "other"}, "not under graphs"),
+        (PLANE | {"lengths": True}, {"count": [1, 2]}, "has lengths"),
+    ],
+)
+def test_a_bad_section_names_its_fault(graph, sweep, cause):
+    with pytest.raises(ValidationError, match=cause):
+        SpannerStudy(graphs={"g": graph}, sweeps={"s": {"graphs": "g"} | sweep})
+
+
+def test_losses_are_counted_from_the_runs(tmp_path):
+    sweep = SpannerSweep(
+        graphs="g", count=2, stretch=[0, 2], copies=0.5, methods=["paper", "bfs-trees"]
+    )
+    runs = run_spanners("g", SpannerGraph(**PLANE), sweep, [], runs=1, seed=0)
+    assert runs["method"].tolist() == ["bfs-trees", "paper", "bfs-trees"]
+    runs.to_csv(tmp_path / "runs.csv")
+    (row,) = tabulate_spanner_losses([tmp_path / "runs.csv"]).data.itertuples()
+    assert (row.settings, row.lost_on_edges) == (1, 1)
+    assert row.edges_ratio == runs["edges"][1] / runs["edges"][2]
+
+
+def test_slopes_recover_known_powers(tmp_path):
+    rows = [
+        {"vertices": 4, "count": 4, "sites": 4, axis: x, "roots": x**2, "axis": axis}
+        | {"graph": "g", "demand": kind, "stretch": stretch, "edges": x**3, "edges_sent": x**2}
+        for kind, stretch in CONSTRUCTIONS
+        for axis in ("vertices", "count", "sites")
+        for x in (2, 4, 8)
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "bounds.csv")
+    data = tabulate_spanner_bounds(tmp_path / "bounds.csv").data.set_index("spanner")
+    assert data.loc["+2 sourcewise", "measured"].tolist() == [3, 3, 2, 2, 2]
+    assert data.loc["+4 pairwise", "measured"].tolist() == [3, 3, 2, 1, 2]
