@@ -128,6 +128,16 @@ def test_a_killed_run_resumes_on_one_core_to_the_same_bytes(project):
     assert project.figure() == expected
 
 
+def test_a_retry_asks_for_more_memory_and_time(project):
+    def requested(attempt):
+        plan = project.make_figure("--dry-run", "--forceall", "--attempt", attempt)
+        patterns = r"mem_mb=(\d+)", r"runtime=(\d+)"
+        return [sum(map(int, re.findall(pattern, plan))) for pattern in patterns]
+
+    for first, second in zip(requested("1"), requested("2"), strict=True):
+        assert second >= 1.4 * first > 0
+
+
 def test_a_wrong_config_stops_before_any_job(project):
     process = project.start("--cores", "1", "--config", "sede=1", config="default")
     assert "sede is an unknown key (did you mean seed?)" in process.communicate()[0]
