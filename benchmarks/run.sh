@@ -1,23 +1,28 @@
 #!/usr/bin/env bash
-# Every benchmark, one after another. Run it with nothing else on the machine.
+# The benchmarks named, or else all, one after another. Keep the machine free of other work.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# The peers live in their own environment. One that is missing is skipped with a note.
-if [[ -z "${PEERS_PYTHON:-}" && ! -e .venv-bench/installed ]]; then
+# The peers live in environments of their own. One that is missing is skipped with a note.
+peers=$PWD/.venv-bench
+if [[ ! -e $peers/installed ]]; then
+  rm -rf "$peers"
   if command -v micromamba >/dev/null; then
-    micromamba create --quiet --yes --prefix "$PWD/.venv-bench" --channel conda-forge \
+    micromamba create --quiet --yes --prefix "$peers/main" --channel conda-forge \
       python=3.11 pip python-mumps=0.0.6 scikit-sparse=0.4.16
   else
     echo "MUMPS and CHOLMOD come from conda-forge and need micromamba, which is not installed"
-    python -m venv .venv-bench
+    python -m venv "$peers/main"
   fi
-  .venv-bench/bin/python -m pip install --quiet scipy networkit networkx pygsp pydistsim
-  touch .venv-bench/installed
+  "$peers/main/bin/python" -m pip install --quiet scipy networkit networkx pygsp
+  python -m venv "$peers/pydistsim" # it pins an old NumPy, which would slow the others
+  "$peers/pydistsim/bin/pip" install --quiet pydistsim || echo "PyDistSim did not install"
+  touch "$peers/installed"
 fi
-export PEERS_PYTHON="${PEERS_PYTHON:-$PWD/.venv-bench/bin/python}"
 
-for benchmark in benchmarks/kernels/{race,growth,summary}.py benchmarks/*.py; do
+(($#)) || set -- benchmarks/kernels/{race,summary,growth}.py benchmarks/*.py
+for benchmark in "$@"; do
   printf '\n## %s\n\n' "$benchmark"
-  python "$benchmark"
+  [[ $benchmark == */congest.py ]] && environment=pydistsim || environment=main
+  PEERS_PYTHON=$peers/$environment/bin/python python "$benchmark"
 done
