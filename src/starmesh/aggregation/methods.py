@@ -42,8 +42,9 @@ def check_query(query: Query, method: str, n: int, rank: int | None = None) -> N
 
 
 def require_room(query: Query, method: str, n: int, ports: int) -> None:
-    """Refuse a query whose nodes' queues, which grow as it runs, would not fit. As measured."""
-    each = 200 if query == "select" or method == "gather" else 2000 if "paper" in method else 800
+    """Refuse a query whose nodes' queues, which grow as it runs, would not fit."""
+    routed = query != "select" and method != "gather"
+    each = (4000 if method.startswith("paper") else 1500) if routed else 400  # bytes a node
     job = f"{query} by method {method} on {n:,} nodes"
     require_memory(n * each + 100 * ports, job, "use fewer values or a lower degree")
 
