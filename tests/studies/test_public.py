@@ -1,4 +1,6 @@
 import hashlib
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
@@ -6,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from starmesh.cli.init import init
 from starmesh.studies.public import fetch, locate
 from starmesh.support.errors import InputError
 
@@ -15,7 +18,8 @@ CONTENT = b"0 1\n"
 @pytest.fixture
 def served(tmp_path, monkeypatch):
     """A study whose registry lists graph.txt on a server of our own, and that server's folder."""
-    for name in ("served", "data", "local"):
+    init(tmp_path)
+    for name in ("served", "local"):
         (tmp_path / name).mkdir()
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
     with HTTPServer(("127.0.0.1", 0), handler) as server:
@@ -54,3 +58,17 @@ def test_a_wrong_checksum_leaves_no_file(served, folder):
 def test_a_file_that_is_nowhere_says_what_to_do(served):
     with pytest.raises(InputError, match=r"graph\.txt .* set STARMESH_DATA"):
         fetch("graph.txt")
+
+
+def test_a_study_stops_at_a_missing_file_and_goes_on_once_it_is_there(served):
+    dataset = "{kind: file, file: 'public:graph.txt'}"
+    Path("mine.yaml").write_text(f"{{output: out, schur: {{datasets: {{mine: {dataset}}}}}}}")
+    command = [sys.executable, "-m", "snakemake", "--configfile", "mine.yaml", "--cores", "1"]
+    failed = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert failed.returncode != 0
+    assert "set STARMESH_DATA" in failed.stderr
+    assert not Path("out/schur").exists()
+
+    Path("local/graph.txt").write_bytes(CONTENT)
+    subprocess.run([*command, "data/raw/graph.txt"], capture_output=True, check=True, timeout=600)
+    assert Path("data/raw/graph.txt").read_bytes() == CONTENT

@@ -2,7 +2,7 @@
 
 import re
 
-from starmesh.studies.public import DOWNLOADS, fetch, locate, public_files
+from starmesh.studies.public import DOWNLOADS, locate, public_files
 from starmesh.studies.sources import source_files
 
 
@@ -29,8 +29,5 @@ rule fetch_public_file:
         name="|".join(map(re.escape, public_files())),
     priority: 100
     localrule: True
-    run:
-        try:
-            fetch(wildcards.name)
-        except InputError as error:
-            sys.exit(f"starmesh: {error}")
+    shell:
+        "{sys.executable:q} -m starmesh.studies.public {wildcards.name:q}"
