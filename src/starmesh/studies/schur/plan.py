@@ -111,18 +111,17 @@ class Case:
     @property
     def exact_cost(self) -> Cost:
         edges = self.variant.edges
-        return Cost(self._working_mb, 3e-6 * edges * len(self.batch), self.variant.threads)
+        return Cost(self._working_mb(60), 1e-6 * edges * len(self.batch), self.variant.threads)
 
     @property
     def cost(self) -> Cost:
         fitted = sum(method == "budget" for method, _, _ in self.requests)
         seconds = self.variant.edges * (4e-6 + 1e-6 * len(self.requests)) + 2 * fitted
-        return Cost(self._working_mb, seconds * len(self.runs), self.variant.threads)
+        return Cost(self._working_mb(140), seconds * len(self.runs), self.variant.threads)
 
-    @property
-    def _working_mb(self) -> float:
+    def _working_mb(self, bytes_per_edge: int) -> float:
         """Fill makes up most of a small graph's memory, and less of a dense one's."""
-        return 130e-6 * self.variant.edges + min(2000, 1e-3 * self.variant.edges)
+        return 1e-6 * bytes_per_edge * self.variant.edges + min(2000, 1e-3 * self.variant.edges)
 
     @property
     def split_name(self) -> str:
