@@ -13,7 +13,7 @@ import numpy as np
 import scipy.sparse as sp
 
 EPSILON = 0.5
-SECONDS_OF_REPEATS = 10, 0.7  # before and after the second repeat; the fastest one counts
+SECONDS_OF_REPEATS = 4, 0.4  # before and after the second repeat; the fastest one counts
 BLOCK = 256
 
 

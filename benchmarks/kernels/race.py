@@ -31,10 +31,10 @@ PEERS = {
         "pygsp": ["default"],
     },
     "sparsify": {"scipy": ["MMD_AT_PLUS_A"]},
-    "pairs": {"networkit": ["default"], "networkx": ["default"]},
-    "edges": {"networkit": ["0.1"], "networkx": ["default"]},
+    "pairs": {"networkx": ["default"], "networkit": ["default"]},
+    "edges": {"networkx": ["default"], "networkit": ["0.1"]},
 }
-LONGEST_RUN = 60
+LONGEST_RUN = 30
 LARGEST_FOR_NETWORKX = 5000  # it builds a dense inverse, and then a dictionary of that size
 
 
