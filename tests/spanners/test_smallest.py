@@ -97,3 +97,13 @@ def test_pairs_around_one_vertex_need_one_root():
     assert Demand.of_pairs(9, [1, 2, 7, 7, 7], [7, 7, 3, 4, 7]).roots.tolist() == [7]
     with pytest.raises(InputError, match="vertex 9"):
         Demand.of_sources(9, [9])
+
+
+def test_scattered_pairs_need_no_more_than_their_own_shortest_paths():
+    graph = erdos_renyi(600, 0.1, np.random.default_rng(0))
+    demand, lengths = Demand.of_pairs(600, range(30), range(30, 60)), distances(graph)
+    table = np.zeros((600, 600), bool)
+    table[range(30), range(30, 60)] = True
+    spanner = build_spanner(deal(graph, 5), demand, 2)
+    assert stretch_of(graph, spanner, table) <= 2
+    assert spanner.m <= lengths[table].sum()

@@ -42,17 +42,29 @@ def shrink(known: Graph, demand: Demand, stretch: float, seed: int) -> Graph:
         allowed = allowed_distances(exact, batch, stretch)
         candidate = merge(n, [sparse.edges(), spanner.edges()]) if spanner.m else sparse
         if demand.kind != "sources":
-            owned = merge(n, [stars, spanner.edges()])
-            bought = buy_frugal_paths(candidate, owned, exact.distances, allowed)
-            candidate = mend(bought, exact, batch, allowed)
-        elif not hops:
-            candidate = mend(spanner, exact, batch, allowed)
+            starts = [merge(n, [stars, spanner.edges()])]
+            if len(stars) and _is_scattered(demand):
+                starts.append(spanner)
+            bought = [buy_frugal_paths(candidate, own, exact.distances, allowed) for own in starts]
+            candidates = [mend(paths, exact, batch, allowed) for paths in bought]
+        else:
+            candidates = [candidate if hops else mend(spanner, exact, batch, allowed)]
         del exact
-        edges, degree = candidate.edges(), candidate.degrees()
-        worth = degree[edges.sources] * degree[edges.targets] / edges.weights  # hubs stay
-        pruned = prune(candidate, batch.roots, allowed, spanner, worth)
-        spanner = _polish(pruned, known, batch, allowed, spanner, rng)
+        pruned = [_pruned(each, batch, allowed, spanner) for each in candidates]
+        polished = [_polish(each, known, batch, allowed, spanner, rng) for each in pruned]
+        spanner = min(polished, key=lambda graph: graph.m)
     return within_size_bound(spanner, measured, demand, stretch, seed) if hops else spanner
+
+
+def _is_scattered(demand: Demand) -> bool:
+    """With fewer pairs than ends, a spoke for each end may cost more than it saves."""
+    return demand.pair_count < len(np.union1d(demand.roots, demand.targets))
+
+
+def _pruned(candidate: Graph, batch: Demand, allowed: Floats, fixed: Graph) -> Graph:
+    edges, degree = candidate.edges(), candidate.degrees()
+    worth = degree[edges.sources] * degree[edges.targets] / edges.weights  # hubs stay
+    return prune(candidate, batch.roots, allowed, fixed, worth)
 
 
 def _prepare(known: Graph, demand: Demand, stretch: float) -> tuple[Edges, Graph, Graph]:
