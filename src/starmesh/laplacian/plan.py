@@ -13,6 +13,7 @@ from starmesh.support.threads import thread_count
 
 SMALLEST_SHARED_COST = 2e7
 SUBTREE_SHARE = 1 / 12
+WIDEST_IN_SUBTREE = 1000  # subtrees all finish before the trunk starts, and their blocks wait
 
 
 class Fronts(NamedTuple):
@@ -66,7 +67,8 @@ def make_plan(graph: Graph, ordering: Ordering) -> Plan:
     )
     threads = thread_count() if ordering.cost >= SMALLEST_SHARED_COST else 1
     largest = max(SUBTREE_SHARE * ordering.cost, SMALLEST_SHARED_COST)
-    root, load = _subtrees(parent, ordering.costs, largest)
+    costs = np.where(ordering.rim > WIDEST_IN_SUBTREE, np.inf, ordering.costs)
+    root, load = _subtrees(parent, costs, largest)
     owner = _share_out(root, load, np.argsort(-load, kind="stable"), threads)
     child, sibling, block_start, arena_size = _lay_out(parent, ordering.rim, owner, threads)
     fronts = Fronts(
@@ -116,7 +118,10 @@ def _share_out(subtree: Vertices, load: Floats, heaviest_first: Integers, thread
 def _lay_out(
     parent: Vertices, rim: Integers, owner: Vertices, threads: int
 ) -> tuple[Vertices, Vertices, Integers, int]:
-    """Each owner has two stacks, for even and odd depths, so a block never moves once written."""
+    """Each owner has two stacks, for even and odd depths, so a block never moves once written.
+
+    They grow towards each other from the two ends of the owner's part of the arena.
+    """
     count = len(parent)
     child, sibling = np.empty(count + 1, np.int32), np.empty(count, np.int32)
     child[:] = -1
@@ -124,19 +129,22 @@ def _lay_out(
     for f in range(count - 1, -1, -1):
         sibling[f], child[parent[f]] = child[parent[f]], f
         stack[f] = 2 * owner[f] + 1 - stack[parent[f]] % 2
-    height, peak = np.zeros(2 * threads + 2, np.int64), np.zeros(2 * threads + 3, np.int64)
+    height, peak = np.zeros(2 * threads + 2, np.int64), np.zeros(threads + 2, np.int64)
     block_start = np.empty(count, np.int64)
     for f in range(count):
         block_start[f] = height[stack[f]]
         height[stack[f]] += rim[f] ** 2
-        peak[stack[f] + 1] = max(peak[stack[f] + 1], height[stack[f]])
+        peak[owner[f] + 1] = max(peak[owner[f] + 1], height[stack[f]] + height[stack[f] ^ 1])
         below = child[f]
         while below >= 0:
             if owner[below] == owner[f]:
                 height[stack[below]] -= rim[below] ** 2
             below = sibling[below]
-    for s in range(len(height)):
-        peak[s + 1] += peak[s]
+    for thread in range(threads + 1):
+        peak[thread + 1] += peak[thread]
     for f in range(count):
-        block_start[f] += peak[stack[f]]
+        if stack[f] % 2:
+            block_start[f] = peak[owner[f] + 1] - block_start[f] - rim[f] ** 2
+        else:
+            block_start[f] += peak[owner[f]]
     return child, sibling, block_start, peak[-1]

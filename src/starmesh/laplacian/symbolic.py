@@ -35,17 +35,27 @@ def elimination_tree(
 
 @kernel
 def postordered(parent: Vertices, order: Vertices) -> tuple[Vertices, Vertices, Vertices]:
-    """The same elimination with each subtree in one run: its tree, order and first descendants."""
+    """The same elimination with each subtree in one run: its tree, order and first descendants.
+
+    The largest child goes first, so that its siblings' blocks do not wait in memory for it.
+    """
     free = len(parent)
     size = np.ones(free + 1, np.int32)
+    largest = np.empty(free + 1, np.int32)
+    largest[:] = -1
     for k in range(free):
         size[parent[k]] += size[k]
+        if largest[parent[k]] < 0 or size[k] > size[largest[parent[k]]]:
+            largest[parent[k]] = k
     place, room = np.empty(free + 1, np.int32), np.empty(free + 1, np.int32)
     place[free] = room[free] = free
     above, reordered, first = np.empty_like(parent), order.copy(), np.empty_like(parent)
     for k in range(free - 1, -1, -1):
-        place[k] = room[k] = room[parent[k]] - 1
-        room[parent[k]] -= size[k]
+        if k == largest[parent[k]]:
+            place[k] = room[k] = place[parent[k]] - size[parent[k]] + size[k]
+        else:
+            place[k] = room[k] = room[parent[k]] - 1
+            room[parent[k]] -= size[k]
         above[place[k]], reordered[place[k]] = place[parent[k]], order[k]
         first[place[k]] = place[k] - size[k] + 1
     return above, reordered, first
