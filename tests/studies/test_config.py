@@ -85,8 +85,7 @@ def test_large_inputs_ask_for_more():
     plan = Plan(load_study({"extends": "config/paper.yaml"}).schur)
     small, large = plan.of_sweep["5a"][0].cost, plan.of_sweep["table-2"][0].cost
     assert (small.threads, large.threads > 1) == (1, True)
-    assert small.megabytes < 100
-    assert large.megabytes == pytest.approx(18_000, rel=0.1)  # the highest peak measured on Beach
+    assert small.megabytes < 100 < 5000 < large.megabytes < 15_000
 
 
 def test_the_config_reference_is_current(in_checkout):

@@ -117,7 +117,7 @@ class Case:
     def cost(self) -> Cost:
         fitted = sum(method == "budget" for method, _, _ in self.requests)
         seconds = self.variant.edges * (4e-6 + 1e-6 * len(self.requests)) + 2 * fitted
-        return Cost(self._working_mb(170), seconds * len(self.runs), self.variant.threads)
+        return Cost(self._working_mb(140), seconds * len(self.runs), self.variant.threads)
 
     def _working_mb(self, bytes_per_edge: int) -> float:
         """Fill makes up most of a small graph's memory, and less of a dense one's."""
