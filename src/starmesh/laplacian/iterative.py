@@ -4,7 +4,7 @@ import approx_chol
 import numpy as np
 import scipy.sparse as sp
 
-from starmesh.graphs.graph import Graph
+from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.spread import is_well_scaled
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
@@ -19,6 +19,12 @@ def cost_of_solves(graph: Graph, count: float, steps: int) -> float:
     if not is_well_scaled(graph):
         return np.inf
     return COST_OF_STEP * (len(graph.indices) + graph.n) * (count * steps + 25)
+
+
+def demand_of_flows(n: int, edges: Edges, flows: Floats) -> Floats:
+    """The net current that leaves each vertex when the edges carry these flows."""
+    leaving = np.bincount(edges.sources, flows, n)
+    return (leaving - np.bincount(edges.targets, flows, n)).astype(float)
 
 
 def currents(graph: Graph, potentials: Floats) -> Floats:

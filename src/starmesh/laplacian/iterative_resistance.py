@@ -4,7 +4,7 @@ import numpy as np
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.grounding import grounds
-from starmesh.laplacian.iterative import IterativeSolver
+from starmesh.laplacian.iterative import IterativeSolver, demand_of_flows
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.threads import parallel_map, serial_blas, thread_count
@@ -50,9 +50,7 @@ def sketched_resistances(graph: Graph, projections: int, rng: np.random.Generato
 
     def squared_drops(stream: np.random.Generator) -> Floats:
         flows = np.where(stream.integers(2, size=len(edges), dtype=bool), roots, -roots)
-        demand = np.bincount(edges.sources, flows, graph.n)
-        demand -= np.bincount(edges.targets, flows, graph.n)
-        potentials = solver.solve(demand.astype(float), tolerance)
+        potentials = solver.solve(demand_of_flows(graph.n, edges, flows), tolerance)
         return (potentials[edges.sources] - potentials[edges.targets]) ** 2
 
     total, streams = np.zeros(len(edges)), rng.spawn(projections)

@@ -8,7 +8,7 @@ from scipy.linalg import eigvalsh_tridiagonal
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.direct import DirectSolver
 from starmesh.laplacian.grounding import affordable_plan
-from starmesh.laplacian.iterative import IterativeSolver, cost_of_solves, currents
+from starmesh.laplacian.iterative import IterativeSolver, cost_of_solves, currents, demand_of_flows
 from starmesh.support.arrays import Floats
 from starmesh.support.threads import serial_blas
 
@@ -25,8 +25,7 @@ def random_demand(graph: Graph, rng: np.random.Generator) -> Floats:
     """A Gaussian vector whose covariance is the Laplacian."""
     edges = graph.edges()
     flows = np.sqrt(edges.weights) * rng.standard_normal(len(edges))
-    entering = np.bincount(edges.sources, flows, graph.n)
-    return (entering - np.bincount(edges.targets, flows, graph.n)).astype(float)
+    return demand_of_flows(graph.n, edges, flows)
 
 
 def ritz_values(

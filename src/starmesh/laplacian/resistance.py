@@ -65,8 +65,12 @@ def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0
 def leverages(graph: Graph, edges: Edges, rng: np.random.Generator) -> Floats:
     """Weight times resistance for `edges`, which are `graph.edges()`; good enough to sample by."""
     projections = int(np.ceil(4 * np.log(max(graph.n, 2))))
-    values, exponent = _edge_resistances(graph, projections, rng)
-    values *= np.ldexp(edges.weights, exponent)
+    return as_leverages(*_edge_resistances(graph, projections, rng), edges.weights)
+
+
+def as_leverages(values: Floats, exponent: int, weights: Floats) -> Floats:
+    """Turn resistances over 2^exponent into leverages, in place."""
+    values *= np.ldexp(weights, exponent)
     return np.minimum(values, 1, out=values)
 
 

@@ -7,7 +7,7 @@ from starmesh.laplacian.exact_resistance import PASSES, scaled_resistances
 from starmesh.laplacian.grounding import affordable_plan, required_plan
 from starmesh.laplacian.iterative import cost_of_solves
 from starmesh.laplacian.plan import Plan
-from starmesh.laplacian.resistance import leverages
+from starmesh.laplacian.resistance import as_leverages, leverages
 from starmesh.support.arrays import Floats, Mask
 
 LEAST_LEAK = 0.01
@@ -29,9 +29,7 @@ def leverages_by(graph: Graph, plan: Plan | None, rng: np.random.Generator) -> F
     """Weight times resistance, in the order of `graph.edges()`. Exact if there is a plan."""
     if plan is None:
         return leverages(graph, graph.edges(), rng)
-    values, exponent = scaled_resistances(graph, plan)
-    values *= np.ldexp(graph.edges().weights, exponent)
-    return np.minimum(values, 1, out=values)
+    return as_leverages(*scaled_resistances(graph, plan), graph.edges().weights)
 
 
 def leaks_to_ground(graph: Graph, terminal: Mask) -> Floats:
