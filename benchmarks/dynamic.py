@@ -13,13 +13,13 @@ import numpy as np
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs import assignment, datasets
 from starmesh.graphs.families import road_like
-from starmesh.laplacian.error import spectral_range
-from starmesh.laplacian.schur import schur_complement
-from starmesh.reduction.dynamic.coordinator import DynamicReduction
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.spectrum.error import spectral_range
+from starmesh.reduction.dynamic.coordinator import DynamicProtocol
 from starmesh.reduction.dynamic.store import EdgeStore
 from starmesh.reduction.dynamic.streams import mixed_updates
 from starmesh.reduction.methods import reduce
-from starmesh.studies.public import fetch, locate
+from starmesh.studies.pipeline.public import fetch, locate
 
 SITES, INTERVAL = 5, 100
 
@@ -66,7 +66,7 @@ def prepare(name, count):
 def follow(parts, terminals, epsilon, batches):
     """Edges at the start and for the updates, and seconds for the updates and for the results."""
     sites, updating, reading = Sites.local(parts), 0.0, 0.0
-    reduction = DynamicReduction(sites, terminals, epsilon)
+    reduction = DynamicProtocol(sites, terminals, epsilon)
     for batch in batches:
         started = time.perf_counter()
         for update in batch:

@@ -13,7 +13,7 @@ import time
 import numpy as np
 
 from starmesh.graphs.datasets import bundled_photo, photo_points
-from starmesh.studies.job import peak_memory_mb
+from starmesh.studies.pipeline.job import peak_memory_mb
 
 SIGMA = 5.0
 CONTESTANTS = ["starmesh", "sklearn-brute", "sklearn-kd_tree"]

@@ -17,8 +17,8 @@ from kernels.cases import public
 
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs import assignment, datasets
-from starmesh.laplacian.error import spectral_range
-from starmesh.laplacian.schur import schur_complement
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.spectrum.error import spectral_range
 from starmesh.reduction.methods import reduce
 
 EPSILON, SITES, TERMINAL_SHARE = 0.3, 5, 0.05

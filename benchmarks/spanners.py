@@ -14,9 +14,9 @@ from starmesh.coordinator.sites import Sites
 from starmesh.graphs.assignment import at_random
 from starmesh.graphs.families import DENSE_GRAPHS, road_like
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
-from starmesh.spanners.stretch import max_stretch
-from starmesh.studies.randomness import stream
+from starmesh.studies.pipeline.randomness import stream
 from starmesh.studies.spanners.runs import draw_demand
 
 SITES, STRETCH = 5, 2
@@ -84,7 +84,7 @@ def size(cases, _seed):
 
 
 def traffic(cases, _seed):
-    row("Graph", "Sources", "cheapest, bytes", "paper, times that", "Share of send-all")
+    row("Graph", "Sources", "cheapest, bytes", "paper, times that", "Subnetwork of send-all")
     for name, case in cases:
         for count in (50, 200):
             methods = "cheapest", "paper", "send-all"

@@ -10,7 +10,7 @@ from starmesh.graphs import families
 from starmesh.graphs.datasets import photo
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.graphs.regular import random_regular
-from starmesh.studies.public import fetch, locate
+from starmesh.studies.pipeline.public import fetch, locate
 
 
 def public(name):

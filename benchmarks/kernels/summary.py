@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from starmesh.studies import style
+from starmesh.studies.exhibits import style
 from starmesh.support.atomic import atomic_path
 
 FOLDER = Path("results/benchmarks")

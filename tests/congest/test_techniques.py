@@ -9,17 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from topologies import SHAPES, connected_graphs, regular, to_networkx
 
-from starmesh.congest.broadcast import Count, Value, announce
-from starmesh.congest.delivery import Group, Parcels, deliver_to_groups, post_to_group
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
 from starmesh.congest.oracle import SPENT
-from starmesh.congest.partition import Scan, begin_sums, group_of, leads_group, scan_groups
+from starmesh.congest.primitives.broadcast import Count, Value, announce
+from starmesh.congest.primitives.delivery import Group, Parcels, deliver_to_groups, post_to_group
+from starmesh.congest.primitives.partition import (
+    Scan,
+    begin_sums,
+    group_of,
+    leads_group,
+    scan_groups,
+)
+from starmesh.congest.primitives.walk import Token, swap_tokens
 from starmesh.congest.protocol import protocol
 from starmesh.congest.rules import ProtocolError
 from starmesh.congest.state import State
 from starmesh.congest.tree import Tree, build_tree, declare_oracle
-from starmesh.congest.walk import Token, swap_tokens
 from starmesh.studies.aggregation.techniques import most_groups_on_an_edge
 
 

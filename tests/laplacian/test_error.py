@@ -15,8 +15,8 @@ from oracles import (
 )
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian import error, lanczos
-from starmesh.laplacian.error import SpectralRange, spectral_range
+from starmesh.laplacian.spectrum import error, lanczos
+from starmesh.laplacian.spectrum.error import SpectralRange, spectral_range
 
 
 def perturbed(graph, seed, drop=0.1):

@@ -8,14 +8,14 @@ from oracles import graph_of, graphs, grid_graph, laplacian, random_graph, ratio
 from scipy.stats import chi2
 
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian import resistance
-from starmesh.laplacian.iterative_resistance import sketched_resistances, solved_resistances
-from starmesh.laplacian.resistance import (
+from starmesh.laplacian.resistance import effective
+from starmesh.laplacian.resistance.effective import (
     edge_resistances,
     leverages,
     pair_resistances,
     terminal_resistances,
 )
+from starmesh.laplacian.resistance.estimated import sketched_resistances, solved_resistances
 
 
 def by_inverse(graph, u, v):
@@ -63,7 +63,7 @@ def test_a_subnormal_bridge_has_leverage_one():
 @pytest.mark.parametrize("whole", [True, False])
 def test_many_pairs_match_the_inverse_at_once_and_in_batches(whole, monkeypatch):
     if not whole:
-        monkeypatch.setattr(resistance, "affordable_plan", lambda *_: None)
+        monkeypatch.setattr(effective, "affordable_plan", lambda *_: None)
     graph = grid_graph(30, 30)
     u, v = np.random.default_rng(0).integers(0, graph.n, (2, 1500))
     np.testing.assert_allclose(pair_resistances(graph, u, v), by_inverse(graph, u, v), atol=1e-10)

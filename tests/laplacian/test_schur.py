@@ -14,10 +14,10 @@ from oracles import (
 
 from starmesh.graphs.families import nearest_neighbours
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.coarsening import coarsened
-from starmesh.laplacian.core import without_core
-from starmesh.laplacian.ordering import best_ordering
-from starmesh.laplacian.schur import schur_by_ordering, schur_complement
+from starmesh.laplacian.ordering.choice import best_ordering
+from starmesh.laplacian.ordering.coarsening import coarsened
+from starmesh.laplacian.schur.complement import schur_by_ordering, schur_complement
+from starmesh.laplacian.schur.core import without_core
 from starmesh.support.errors import InputError, TooLargeError
 
 SMALLEST_FLOAT = Fraction(5e-324)

@@ -20,12 +20,12 @@ from starmesh.graphs.assignment import at_random, by_sectors, by_vertex
 from starmesh.graphs.datasets import circles
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import IterativeSolver
-from starmesh.laplacian.pencil import IterativePencil
-from starmesh.laplacian.schur import schur_complement
-from starmesh.reduction import sparsifier
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.spectrum.pencil import IterativePencil
+from starmesh.reduction.low_fill import peel
 from starmesh.reduction.methods import reduce, sparsify
-from starmesh.reduction.peeling import peel
-from starmesh.reduction.stratified import StratifiedSampler
+from starmesh.sparsifiers import verified
+from starmesh.sparsifiers.stratified import StratifiedSampler
 from starmesh.support.errors import InputError
 
 DENSE = random_graph(200, 15_000, 0, orders=1)
@@ -110,7 +110,7 @@ def test_what_sites_remember_does_not_change_a_result():
 @pytest.mark.parametrize("exact_check", [True, False])
 def test_sparsify_gives_a_small_subgraph_within_epsilon(exact_check, monkeypatch):
     if not exact_check:
-        monkeypatch.setattr(sparsifier, "plan_unless_dear", lambda *_, **__: None)
+        monkeypatch.setattr(verified, "plan_unless_dear", lambda *_, **__: None)
     sparse = sparsify(DENSE, 0.4)
     assert 0.3 < np.abs(eigenvalues(DENSE, sparse) - 1).max() <= 0.4
     assert sparse.m < DENSE.m / 4

@@ -11,8 +11,8 @@ from spanner_oracle import cases, deal, demand_of, edge_set, graph_of, stretch_o
 
 from starmesh.coordinator.sites import Sites
 from starmesh.spanners import demand as demand_module
+from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import HOP_METHODS, METHODS, RANDOMISED, build_spanner
-from starmesh.spanners.stretch import max_stretch
 from starmesh.support.errors import InputError
 
 

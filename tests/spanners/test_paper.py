@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spanner_oracle import cases, deal, demand_of, distances, edge_set, graph_of, stretch_of
 
-from starmesh.spanners import baselines, paper
-from starmesh.spanners.bfs import bfs_trees, goals_at, grow_tree
-from starmesh.spanners.clustering import cluster
+from starmesh.spanners import baselines
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.methods import checked
+from starmesh.spanners.paper import constructions
+from starmesh.spanners.paper.bfs import bfs_trees, goals_at, grow_tree
+from starmesh.spanners.paper.clustering import cluster
 
 
 def vertices(*members):
@@ -21,7 +22,7 @@ def vertices(*members):
 
 
 def plan(centres, roots=(), most_missing=np.inf, end_edges=1, linked=()):
-    return paper.Plan(
+    return constructions.Parameters(
         vertices(*centres), vertices(*roots), most_missing, end_edges, vertices(*linked)
     )
 
@@ -33,14 +34,17 @@ def path(n):
 def test_a_centre_without_members_is_still_reached():
     graph = graph_of(3, [(1, 0), (0, 2)])
     demand, table = demand_of("sources", 3, [0])
-    assert stretch_of(graph, paper.construct(deal(graph, 2), demand, 2, plan([1, 2])), table) == 0
+    assert (
+        stretch_of(graph, constructions.construct(deal(graph, 2), demand, 2, plan([1, 2])), table)
+        == 0
+    )
 
 
 def test_adjacent_centres_on_a_five_cycle():
     graph = graph_of(5, [(v, (v + 1) % 5) for v in range(5)])
     demand, table = demand_of("sources", 5, [1])
     assert cluster(deal(graph, 1), vertices(0, 2, 4))[0][[0, 2, 4]].tolist() == [0, 2, 4]
-    spanner = paper.construct(deal(graph, 1), demand, 2, plan([0, 2, 4], roots=[4]))
+    spanner = constructions.construct(deal(graph, 1), demand, 2, plan([0, 2, 4], roots=[4]))
     assert stretch_of(graph, spanner, table) <= 2
 
 
@@ -50,7 +54,10 @@ def test_every_choice_of_centres_on_every_graph_of_five_vertices():
         graph = graph_of(5, list(shape.edges))
         sites = deal(graph, 2)
         for centres in (chosen for size in range(6) for chosen in combinations(range(5), size)):
-            assert stretch_of(graph, paper.construct(sites, demand, 2, plan(centres)), table) <= 2
+            assert (
+                stretch_of(graph, constructions.construct(sites, demand, 2, plan(centres)), table)
+                <= 2
+            )
 
 
 @given(cases(), st.sets(st.integers(0, 39)))
@@ -70,13 +77,15 @@ def test_the_stretch_is_certain_when_no_path_is_refused(case, stretch, end_edges
     graph, sites, demand, table = case
     centres = np.flatnonzero(np.random.default_rng(seed).random(graph.n) < 0.4)
     chosen = plan(centres, end_edges=end_edges + 1, linked=centres)
-    assert stretch_of(graph, paper.construct(sites, demand, stretch, chosen), table) <= stretch
+    assert (
+        stretch_of(graph, constructions.construct(sites, demand, stretch, chosen), table) <= stretch
+    )
 
 
 @given(cases(), st.sampled_from([2, 4]), st.integers(0, 2))
 def test_the_check_repairs_an_unlucky_plan(case, stretch, most_missing):
     graph, sites, demand, table = case
-    candidate = paper.construct(
+    candidate = constructions.construct(
         sites, demand, stretch, plan(range(0, graph.n, 2), (), most_missing)
     )
     before = sites.ledger.total
@@ -88,16 +97,16 @@ def test_the_check_repairs_an_unlucky_plan(case, stretch, most_missing):
 
 def test_a_path_that_misses_too_much_is_left_to_the_roots():
     graph, (demand, table) = path(8), demand_of("pairs", 8, [0, 7])
-    refused = paper.construct(deal(graph, 2), demand, 2, plan(range(8), most_missing=6))
-    bought = paper.construct(deal(graph, 2), demand, 2, plan(range(8), most_missing=7))
-    rooted = paper.construct(deal(graph, 2), demand, 2, plan(range(8), [3], most_missing=0))
+    refused = constructions.construct(deal(graph, 2), demand, 2, plan(range(8), most_missing=6))
+    bought = constructions.construct(deal(graph, 2), demand, 2, plan(range(8), most_missing=7))
+    rooted = constructions.construct(deal(graph, 2), demand, 2, plan(range(8), [3], most_missing=0))
     assert (refused.m, bought.m, stretch_of(graph, rooted, table)) == (0, 7, 0)
 
 
 def test_only_the_ends_of_a_long_path_are_bought():
     owned = graph_of(10, [(1, 2), (8, 9)])
     demand, _ = demand_of("pairs", 10, [0, 9])
-    spanner = paper.buy_prefixes_and_suffixes(deal(path(10), 2), demand, owned, 2)
+    spanner = constructions.buy_prefixes_and_suffixes(deal(path(10), 2), demand, owned, 2)
     assert edge_set(spanner) - edge_set(owned) == {(0, 1), (2, 3), (6, 7), (7, 8)}
 
 
@@ -139,8 +148,8 @@ def test_the_thresholds_balance_the_steps(kind, stretch):
     n = 10**5
     table_free = {"sources": Demand.of_sources(n, range(100))}
     demand = table_free.get(kind, Demand.of_terminals(n, range(3000)))
-    h = paper.degree_threshold(demand, stretch)
-    drawn = paper.draw_plan(demand, stretch, np.random.default_rng(0))
+    h = constructions.degree_threshold(demand, stretch)
+    drawn = constructions.draw_plan(demand, stretch, np.random.default_rng(0))
     if stretch == 4:
         bought = demand.pair_count * drawn.end_edges
     elif kind == "pairs":

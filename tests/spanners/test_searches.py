@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 from spanner_oracle import cases, deal, demand_of, distances, graph_of, stretch_of
 
 from starmesh.graphs.families import erdos_renyi, nearest_neighbours, road_like
-from starmesh.spanners import cheapest, mirror
-from starmesh.spanners.allowance import Allowance, Overspent
-from starmesh.spanners.bitmaps import search_by_bitmaps
+from starmesh.spanners import cheapest
+from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
-from starmesh.spanners.stars import find_stars
-from starmesh.spanners.stretch import max_stretch
+from starmesh.spanners.search import mirror
+from starmesh.spanners.search.allowance import Allowance, Overspent
+from starmesh.spanners.search.bitmaps import search_by_bitmaps
+from starmesh.spanners.search.stars import find_stars
 
 SEARCHES = {
     "layers": mirror.search_by_layers,

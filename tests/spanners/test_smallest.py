@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from spanner_oracle import cases, deal, demand_of, distances, edge_set, graph_of, stretch_of
 
 from starmesh.graphs.families import erdos_renyi, nearest_neighbours
-from starmesh.spanners import pruning
-from starmesh.spanners.buying import buy_frugal_paths
 from starmesh.spanners.demand import Demand
+from starmesh.spanners.local import pruning
+from starmesh.spanners.local.buying import buy_frugal_paths
 from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.smallest import within_size_bound
 from starmesh.support.errors import InputError

@@ -4,7 +4,7 @@ import pytest
 
 from starmesh.studies.config import load_study
 from starmesh.studies.reference import config_reference
-from starmesh.studies.schur.plan import Plan
+from starmesh.studies.schur.plan import SchurJobs
 from starmesh.support.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("in_checkout")
@@ -67,7 +67,7 @@ def test_a_config_that_extends_itself_is_refused(tmp_path):
 
 def test_a_dataset_without_a_sweep_gets_the_standard_ones():
     study = with_schur(datasets={"mine": {"kind": "file", "file": "README.md"}})
-    assert {"mine-epsilon", "mine-sites", "mine-tradeoff"} <= set(Plan(study.schur).sweeps)
+    assert {"mine-epsilon", "mine-sites", "mine-tradeoff"} <= set(SchurJobs(study.schur).sweeps)
 
 
 def test_jobs_cover_each_run_of_the_grid_once():
@@ -75,14 +75,14 @@ def test_jobs_cover_each_run_of_the_grid_once():
         datasets={"circles": {"runs_per_job": 4}},
         sweeps={"grid": {"dataset": "circles", "sites": [2, 3], "rate": [0.1, 0.2], "runs": 7}},
     )
-    cases = Plan(study.schur).of_sweep["grid"]
+    cases = SchurJobs(study.schur).of_sweep["grid"]
     covered = sorted((case.sites, case.rate, run) for case in cases for run in case.runs)
     assert covered == [(s, r, run) for s in (2, 3) for r in (0.1, 0.2) for run in range(7)]
     assert len({case.name for case in cases}) == len(cases) == 8
 
 
 def test_large_inputs_ask_for_more():
-    plan = Plan(load_study({"extends": "config/paper.yaml"}).schur)
+    plan = SchurJobs(load_study({"extends": "config/paper.yaml"}).schur)
     small, large = plan.of_sweep["5a"][0].cost, plan.of_sweep["table-2"][0].cost
     assert (small.threads, large.threads > 1) == (1, True)
     assert small.megabytes < 100 < 5000 < large.megabytes < 15_000

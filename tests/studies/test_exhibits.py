@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from starmesh.studies import tables
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits import tables
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.report import MARKDOWN, write_report
+from starmesh.studies.exhibits.style import panels
 from starmesh.studies.regression import table_changes
-from starmesh.studies.report import MARKDOWN, write_report
 from starmesh.studies.schur.scorecard import verdict
 from starmesh.studies.schur.tradeoff import cost_ratio
-from starmesh.studies.style import panels
 
 
 @pytest.mark.parametrize(

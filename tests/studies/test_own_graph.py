@@ -5,7 +5,7 @@ import pytest
 import scipy.io
 import scipy.sparse as sp
 
-from starmesh.studies.job import store
+from starmesh.studies.pipeline.job import store
 from starmesh.studies.schur import curves, exact, graph_file, picture, runs, splits
 from starmesh.studies.schur.archive import Archive
 from starmesh.studies.schur.config import GraphFile

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from starmesh.cli.init import init
-from starmesh.studies.public import fetch, locate
+from starmesh.studies.pipeline.public import fetch, locate
 from starmesh.support.errors import InputError
 
 CONTENT = b"0 1\n"

@@ -14,7 +14,7 @@ import pytest
 import starmesh
 from starmesh.cli.init import init
 from starmesh.studies import regression
-from starmesh.studies.folder import claim
+from starmesh.studies.pipeline.folder import claim
 from starmesh.support.errors import InputError
 
 BASELINES = Path(__file__).parents[1] / "baselines"

@@ -1,6 +1,6 @@
 # Graphs that change. The Schur family's rules build the graphs, the sites and the terminals.
 
-dynamic = Plan(study.dynamic.as_sweep(study.schur))
+dynamic = SchurJobs(study.dynamic.as_sweep(study.schur))
 for stage in ("variants", "splits", "exacts"):
     setattr(schur, stage, getattr(dynamic, stage) | getattr(schur, stage))
 

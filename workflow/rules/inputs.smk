@@ -2,8 +2,8 @@
 
 import re
 
-from starmesh.studies.public import DOWNLOADS, locate, public_files
-from starmesh.studies.sources import source_files
+from starmesh.studies.pipeline.public import DOWNLOADS, locate, public_files
+from starmesh.studies.pipeline.sources import source_files
 
 
 def code(module):
@@ -30,4 +30,4 @@ rule fetch_public_file:
     priority: 100
     localrule: True
     shell:
-        "{sys.executable:q} -m starmesh.studies.public {wildcards.name:q}"
+        "{sys.executable:q} -m starmesh.studies.pipeline.public {wildcards.name:q}"

@@ -1,6 +1,6 @@
 rule write_report:
     input:
-        code=code("report"),
+        code=code("exhibits.report"),
         template=Path(workflow.basedir, "workflow/report.html"),
         pages=[f"{FIGURES}/{name}.md" for name in EXHIBITS],
     output:

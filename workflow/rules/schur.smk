@@ -2,12 +2,12 @@
 
 import csv
 
-from starmesh.studies.schur.plan import Plan
+from starmesh.studies.schur.plan import SchurJobs
 
 SCHUR = OUT / "schur"
 PUBLISHED = "data/published/schur.csv"
 FAN_IN = 100
-schur = Plan(study.schur)
+schur = SchurJobs(study.schur)
 
 with open(PUBLISHED, encoding="utf-8") as file:
     SCORED = sorted(set(schur.sweeps) & {row["figure"] for row in csv.DictReader(file)})

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from starmesh.studies.config import load_study
-from starmesh.studies.folder import claim, remove_partial_files
+from starmesh.studies.pipeline.folder import claim, remove_partial_files
 from starmesh.support.errors import InputError
 
 try:

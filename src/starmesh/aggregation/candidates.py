@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starmesh.congest.broadcast import Count, Value, announce
-from starmesh.congest.gather import Gathering, gather
-from starmesh.congest.histogram import Histogram
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
+from starmesh.congest.primitives.broadcast import Count, Value, announce
+from starmesh.congest.primitives.gather import Gathering, gather
+from starmesh.congest.primitives.histogram import Histogram
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import State
 from starmesh.congest.tree import Tree

@@ -8,10 +8,10 @@ all N. `landmarks` does the same without the oracle, and shares the reporting he
 from starmesh.aggregation.candidates import Element
 from starmesh.aggregation.frequencies import Frequencies, Tally, count_copies, nominate
 from starmesh.congest.arithmetic import scramble
-from starmesh.congest.broadcast import Seed, announce
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
 from starmesh.congest.oracle import SPENT, next_hop
+from starmesh.congest.primitives.broadcast import Seed, announce
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import PerPort, Queue, State
 from starmesh.congest.tree import Tree, declare_oracle
@@ -26,7 +26,7 @@ class Hashing(State):
     wants_mode: bool
 
 
-class Traffic(State):
+class Packets(State):
     lines: PerPort[Queue]
     unreported: int
     """Copies that have reached their node, here or below, unknown to the parent."""
@@ -50,7 +50,7 @@ def report_bits(node: Node, order: Hashing) -> int:
 
 
 @local
-def write_report(node: Node, tree: Tree, order: Hashing, me: Traffic, tally: Tally) -> None:
+def write_report(node: Node, tree: Tree, order: Hashing, me: Packets, tally: Tally) -> None:
     node.write(tree.parent, REPORT, 1)
     node.write(tree.parent, me.unreported, node.label_bits + 1)
     if order.wants_mode:
@@ -62,7 +62,7 @@ def write_report(node: Node, tree: Tree, order: Hashing, me: Traffic, tally: Tal
 
 
 @local
-def read_report(node: Node, port: int, order: Hashing, me: Traffic, tally: Tally) -> None:
+def read_report(node: Node, port: int, order: Hashing, me: Packets, tally: Tally) -> None:
     me.unreported += node.read(port, node.label_bits + 1)
     number = node.read(port, node.label_bits + 1)
     if order.wants_mode:
@@ -73,7 +73,7 @@ def read_report(node: Node, port: int, order: Hashing, me: Traffic, tally: Tally
 
 def outcome(network: Network) -> Frequencies:
     tally = network.root(Tally)
-    network.forget(Tally, Traffic)
+    network.forget(Tally, Packets)
     return Frequencies(tally.distinct, tally.mode, tally.frequency)
 
 
@@ -84,7 +84,7 @@ def _header_bits(node: Node) -> int:
 
 @local
 def _dispatch(
-    node: Node, tree: Tree, me: Traffic, tally: Tally, seed: int, packet: tuple[int, int, int]
+    node: Node, tree: Tree, me: Packets, tally: Tally, seed: int, packet: tuple[int, int, int]
 ) -> None:
     value, copies, header = packet
     if header == SPENT:
@@ -102,7 +102,7 @@ def _dispatch(
 
 @protocol
 def combine_by_oracle(
-    node: Node, tree: Tree, order: Hashing, element: Element, me: Traffic, tally: Tally
+    node: Node, tree: Tree, order: Hashing, element: Element, me: Packets, tally: Tally
 ) -> None:
     count_bits, header_bits = node.label_bits + 1, _header_bits(node)
     if node.round == 0:

@@ -2,10 +2,10 @@
 
 from starmesh.aggregation.candidates import Element
 from starmesh.congest.arithmetic import bits_for
-from starmesh.congest.broadcast import OPCODE_BITS, opcode
-from starmesh.congest.histogram import NOT_COUNTED, Histogram, count_buckets, enter
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
+from starmesh.congest.primitives.broadcast import OPCODE_BITS, opcode
+from starmesh.congest.primitives.histogram import NOT_COUNTED, Histogram, count_buckets, enter
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import Queue, State
 from starmesh.congest.tree import Tree, write_to_children

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from starmesh.congest.arithmetic import scramble
+from starmesh.congest.primitives.convergecast import beats
 from starmesh.congest.protocol import local
 from starmesh.congest.state import Queue, State
-from starmesh.congest.summary import beats
 
 
 class Frequencies(NamedTuple):

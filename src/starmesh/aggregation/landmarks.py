@@ -12,7 +12,7 @@ from starmesh.aggregation.combine import (
     PACKET,
     REPORT,
     Hashing,
-    Traffic,
+    Packets,
     merge,
     outcome,
     read_report,
@@ -21,10 +21,10 @@ from starmesh.aggregation.combine import (
 )
 from starmesh.aggregation.frequencies import Frequencies, Tally, count_copies
 from starmesh.congest.arithmetic import bits_for, scramble
-from starmesh.congest.broadcast import Small, announce
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
-from starmesh.congest.partition import group_of, leads_group
+from starmesh.congest.primitives.broadcast import Small, announce
+from starmesh.congest.primitives.partition import group_of, leads_group
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import Queue, State
 from starmesh.congest.tree import Tree
@@ -119,7 +119,7 @@ def flood_landmarks(node: Node, tree: Tree, order: Flooding, me: Routes) -> None
 
 @local
 def _dispatch(
-    me: Traffic, routes: Routes, tally: Tally, seed: int, value: int, copies: int
+    me: Packets, routes: Routes, tally: Tally, seed: int, value: int, copies: int
 ) -> None:
     landmark = scramble(seed, value) % routes.landmarks
     if landmark == routes.own:
@@ -166,7 +166,7 @@ def combine_at_landmarks(
     order: Hashing,
     element: Element,
     routes: Routes,
-    me: Traffic,
+    me: Packets,
     tally: Tally,
 ) -> None:
     if node.round == 0:

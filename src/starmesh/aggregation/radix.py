@@ -17,9 +17,11 @@ from starmesh.aggregation.candidates import (
     value_range,
 )
 from starmesh.congest.arithmetic import bits_for
-from starmesh.congest.broadcast import Small, Value, announce
-from starmesh.congest.gather import Gathering, receive_values, send_values
-from starmesh.congest.histogram import (
+from starmesh.congest.network import Network
+from starmesh.congest.node import Node
+from starmesh.congest.primitives.broadcast import Small, Value, announce
+from starmesh.congest.primitives.gather import Gathering, receive_values, send_values
+from starmesh.congest.primitives.histogram import (
     NOT_COUNTED,
     Histogram,
     count_buckets,
@@ -27,8 +29,6 @@ from starmesh.congest.histogram import (
     last_slot,
     pass_counts,
 )
-from starmesh.congest.network import Network
-from starmesh.congest.node import Node
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import State
 from starmesh.congest.tree import Tree, rising_slot

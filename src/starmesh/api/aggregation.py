@@ -166,7 +166,7 @@ def topology_of(labelled: LabelledGraph) -> Graph:
 def _own_network(graph: Any, values: Any) -> tuple[Graph, Any]:
     """The user's graph and the values in its vertices' order."""
     from starmesh.api.sources import load
-    from starmesh.graphs.files.options import ReadOptions
+    from starmesh.io.options import ReadOptions
 
     labelled = load(graph, None, ReadOptions(weights="none"), weight=None)
     topology = topology_of(labelled)

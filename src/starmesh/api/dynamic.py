@@ -7,20 +7,20 @@ from contextlib import ExitStack
 from numbers import Integral
 from typing import Any
 
-from starmesh.api.network import Network, open_network
+from starmesh.api.network import LabelledSites, open_network
 from starmesh.api.reduction import Reduction, measured_error
 from starmesh.api.site_options import EngineName, SiteOptions
 from starmesh.api.sources import Source, as_sources, logger
 from starmesh.coordinator.ledger import Ledger, Traffic
-from starmesh.graphs.files.options import ReadOptions
-from starmesh.graphs.files.text import PathLike
 from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
-from starmesh.graphs.normalise import like
-from starmesh.graphs.wording import counted
+from starmesh.io.containers import like
+from starmesh.io.options import ReadOptions
+from starmesh.io.text import PathLike
 from starmesh.reduction.dynamic import coordinator
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
+from starmesh.support.wording import counted
 
 REPORT_EVERY = 200
 
@@ -97,7 +97,7 @@ class DynamicReduction:
 
 
 def replay_updates(
-    network: Network,
+    network: LabelledSites,
     terminals: Vertices,
     epsilon: float | None,
     path: PathLike,
@@ -105,7 +105,7 @@ def replay_updates(
     check: bool,
 ) -> Reduction:
     """Reduce, and then apply a file of updates in order. A refused update names its row."""
-    from starmesh.graphs.files.updates import read_updates
+    from starmesh.io.updates import read_updates
 
     updates = read_updates(path, reading)
     live = _Labelled(network, terminals, epsilon)
@@ -125,10 +125,10 @@ def replay_updates(
 class _Labelled:
     """The protocol, addressed by labels. New labels take the next free numbers."""
 
-    def __init__(self, network: Network, terminals: Vertices, epsilon: float | None) -> None:
+    def __init__(self, network: LabelledSites, terminals: Vertices, epsilon: float | None) -> None:
         self._network = network
         self._kept = with_ground(terminals, network.ground)
-        self._protocol = coordinator.DynamicReduction(network.sites, self._kept, epsilon)
+        self._protocol = coordinator.DynamicProtocol(network.sites, self._kept, epsilon)
         self.added: dict[Hashable, int] = {}
 
     def update(self, site: int, source: Hashable, target: Hashable, change: float) -> None:

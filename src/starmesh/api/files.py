@@ -1,10 +1,10 @@
 """Graph files from Python."""
 
-from starmesh.graphs.files import read, write
-from starmesh.graphs.files.options import Decimal, Meaning, ReadOptions, Repeats
-from starmesh.graphs.files.text import PathLike
 from starmesh.graphs.labelled import LabelledGraph
-from starmesh.graphs.normalise import GraphLike, as_labelled
+from starmesh.io import read, write
+from starmesh.io.containers import GraphLike, as_labelled
+from starmesh.io.options import Decimal, Meaning, ReadOptions, Repeats
+from starmesh.io.text import PathLike
 
 
 def read_graph(

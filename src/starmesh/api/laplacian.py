@@ -12,8 +12,9 @@ from typing import Any
 from starmesh.api.site_options import require_seed
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import on_vertices, with_ground
-from starmesh.graphs.normalise import GraphLike, as_labelled, like
-from starmesh.laplacian import resistance, schur
+from starmesh.io.containers import GraphLike, as_labelled, like
+from starmesh.laplacian.resistance import effective
+from starmesh.laplacian.schur import complement
 from starmesh.support.arrays import Floats
 from starmesh.support.errors import InputError
 
@@ -30,7 +31,7 @@ def schur_complement(
     """
     labelled = as_labelled(adjacency, weight=weight)
     kept = with_ground(labelled.labels.find_terminals(terminals), labelled.ground)
-    reduced = schur.schur_complement(labelled.graph, kept)
+    reduced = complement.schur_complement(labelled.graph, kept)
     return like(adjacency, on_vertices(reduced, kept, labelled.labels, labelled.ground), weight)
 
 
@@ -43,7 +44,7 @@ def effective_resistance(
     [4.25]
     """
     labelled = as_labelled(adjacency, weight=weight)
-    return resistance.pair_resistances(labelled.graph, *labelled.labels.find_pairs(pairs))
+    return effective.pair_resistances(labelled.graph, *labelled.labels.find_pairs(pairs))
 
 
 def edge_resistances(
@@ -59,7 +60,7 @@ def edge_resistances(
     """
     require_seed(seed)
     labelled = as_labelled(adjacency, weight=weight)
-    values = resistance.edge_resistances(labelled.graph, tolerance, seed)
+    values = effective.edge_resistances(labelled.graph, tolerance, seed)
     graph = Graph.from_edges(labelled.graph.n, labelled.graph.edges().with_weights(values))
     return like(adjacency, replace(labelled, graph=graph, notes=()), "resistance")
 
@@ -69,7 +70,7 @@ def resistance_matrix(
 ) -> Floats:
     """The dense matrix of resistances between all terminals. Row i is terminals[i]."""
     labelled = as_labelled(adjacency, weight=weight)
-    return resistance.terminal_resistances(
+    return effective.terminal_resistances(
         labelled.graph, labelled.labels.find(terminals, "terminal")
     )
 
@@ -103,7 +104,7 @@ def approximation_error(
     0.25
     """
     from starmesh.api.sources import on_common_labels
-    from starmesh.laplacian.error import spectral_range
+    from starmesh.laplacian.spectrum.error import spectral_range
 
     both = [as_labelled(graph, weight=weight) for graph in (exact, approximate)]
     if isinstance(both[0].labels.values, range) or isinstance(both[1].labels.values, range):

@@ -19,14 +19,14 @@ from starmesh.coordinator.labels import agree_on_labels, labelled_site
 from starmesh.coordinator.mpi_launch import RanksNeededError, is_launched
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Engine, LocalEngine, Sites
-from starmesh.graphs.files.options import DEFAULTS, ReadOptions
 from starmesh.graphs.graph import Edges, Graph, union
 from starmesh.graphs.labelled import LabelledGraph, Labels, Unit
+from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support.errors import InputError
 
 
 @dataclass(frozen=True)
-class Network:
+class LabelledSites:
     """Sites, and the user's labels for their common vertices."""
 
     sites: Sites
@@ -58,7 +58,7 @@ def open_network(
     options: SiteOptions = ONE_SITE_EACH,
     reading: ReadOptions = DEFAULTS,
     weight: str | None = "weight",
-) -> Iterator[Network]:
+) -> Iterator[LabelledSites]:
     """Several files or graphs are one site each. One is a single site, or is split as asked.
 
     Under MPI only the coordinator's rank enters the block. The others serve their sites and exit.
@@ -127,9 +127,9 @@ def _deal(
     return _Hand(len(parts), lambda index: Site(index, parts[index], seed), labels, ground)
 
 
-def _connect(hand: _Hand, engine: Engine, options: SiteOptions, unit: Unit) -> Network:
+def _connect(hand: _Hand, engine: Engine, options: SiteOptions, unit: Unit) -> LabelledSites:
     if hand.labels is not None:
         sites = Sites(engine, hand.count, len(hand.labels), options.seed)
-        return Network(sites, hand.labels, hand.ground, unit)
+        return LabelledSites(sites, hand.labels, hand.ground, unit)
     sites = Sites(engine, hand.count, 0, options.seed)
-    return Network(sites, *agree_on_labels(sites), unit)
+    return LabelledSites(sites, *agree_on_labels(sites), unit)

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from starmesh.api.network import Network, open_network
+from starmesh.api.network import LabelledSites, open_network
 from starmesh.api.site_options import EngineName, SiteOptions
 from starmesh.api.sources import Source, as_sources
 from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import on_vertices, with_ground
-from starmesh.graphs.normalise import like
+from starmesh.io.containers import like
 from starmesh.reduction import methods
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
@@ -61,7 +61,7 @@ def reduce(
 
 
 def reduce_network(
-    network: Network,
+    network: LabelledSites,
     terminals: Vertices,
     epsilon: float | None,
     method: str | None,
@@ -80,8 +80,8 @@ def reduce_network(
 
 def measured_error(whole: Graph, terminals: Vertices, reduced: Graph) -> float:
     """Against the Schur complement of the whole graph, computed in one place."""
-    from starmesh.laplacian.error import spectral_range
-    from starmesh.laplacian.schur import schur_complement
+    from starmesh.laplacian.schur.complement import schur_complement
+    from starmesh.laplacian.spectrum.error import spectral_range
 
     progress.report("Checking against the exact result")
     return float(spectral_range(schur_complement(whole, terminals), reduced).error)

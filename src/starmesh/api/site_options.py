@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Literal, get_args
 
-from starmesh.graphs.files.options import require_choice
+from starmesh.io.options import require_choice
 from starmesh.support.errors import InputError
 
 EngineName = Literal["local", "mpi"]

@@ -9,11 +9,11 @@ from typing import Any
 
 from starmesh.api.site_options import MAX_SITES, SiteOptions
 from starmesh.graphs.assignment import by_metis
-from starmesh.graphs.files.options import DEFAULTS, ReadOptions
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import GROUND, LabelledGraph, Labels, Unit
-from starmesh.graphs.listing import meaning_of, simplify, split_by_rows
-from starmesh.graphs.normalise import as_labelled, is_networkx
+from starmesh.io.containers import as_labelled, is_networkx
+from starmesh.io.listing import meaning_of, simplify, split_by_rows
+from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support import progress
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
@@ -49,7 +49,7 @@ def load(
     """Read a file and say what it held, or check a graph in memory."""
     if not is_path(source):
         return as_labelled(source, unit or "conductance", weight)
-    from starmesh.graphs.files.read import read_graph
+    from starmesh.io.read import read_graph
 
     return _announced(source, read_graph(source, reading, unit))
 
@@ -67,7 +67,7 @@ def split(
         return whole, by_metis(whole.graph, options.sites, options.seed)
     if not is_path(source):
         raise InputError("a site column needs a file; pass one graph a site instead")
-    from starmesh.graphs.files.read import read_listing
+    from starmesh.io.read import read_listing
 
     listing = read_listing(source, reading, options.site_column)
     assert listing.sites is not None

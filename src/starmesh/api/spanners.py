@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from starmesh.api.network import Network, open_network
+from starmesh.api.network import LabelledSites, open_network
 from starmesh.api.site_options import EngineName, SiteOptions
 from starmesh.api.sources import Source, as_sources
 from starmesh.coordinator.ledger import Ledger, Traffic
-from starmesh.graphs.normalise import like
+from starmesh.io.containers import like
 from starmesh.spanners.demand import Demand
+from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner, check_request
-from starmesh.spanners.stretch import max_stretch
 from starmesh.support import progress
 from starmesh.support.errors import InputError
 
@@ -79,7 +79,12 @@ def require_one_demand(sources: object, pairs: object, terminals: object) -> Non
 
 
 def span_network(
-    network: Network, demand: Demand, stretch: float, method: str, measure: bool, duplicates: bool
+    network: LabelledSites,
+    demand: Demand,
+    stretch: float,
+    method: str,
+    measure: bool,
+    duplicates: bool,
 ) -> Spanner:
     """As `spanner`, on open sites. The result holds a LabelledGraph."""
     progress.report("Building the spanner")

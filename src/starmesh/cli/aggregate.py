@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from starmesh.cli.options import Json, Seed
 from starmesh.cli.output import print_facts
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 from starmesh.support.errors import InputError
 
 Query = Literal["select", "distinct", "mode"]
@@ -56,7 +56,7 @@ def aggregate(
         raise InputError(f"--rank is for select, not for {query}")
 
     from starmesh.api import aggregation
-    from starmesh.api.values_file import read_values
+    from starmesh.io.values import read_values
 
     network = None
     if graph is not None:

@@ -2,7 +2,7 @@
 
 from starmesh.cli.options import GraphFile, Json
 from starmesh.cli.output import print_facts
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 
 
 def info(graph: GraphFile, reading: ReadOptions, as_json: Json = False) -> None:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from starmesh.api.site_options import SiteOptions
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 
 GraphFile = Annotated[Path, Argument(metavar="GRAPH", help="A graph file.")]
 GraphFiles = Annotated[

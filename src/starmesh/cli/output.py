@@ -19,7 +19,7 @@ IMAGE_FORMATS = (".png", ".svg", ".pdf")
 
 def check_outputs(output: Path, plot: Path | None) -> None:
     """Refuse outputs that cannot be written, before any work is spent on them."""
-    from starmesh.graphs.files.write import check_output
+    from starmesh.io.write import check_output
 
     check_output(output)
     if plot is not None:
@@ -28,11 +28,11 @@ def check_outputs(output: Path, plot: Path | None) -> None:
 
 def save_graph(result: "LabelledGraph", output: Path, plot: Path | None) -> dict[str, Any]:
     """Write a result and its picture, and return its size as facts."""
-    from starmesh.graphs.files.write import write_graph
+    from starmesh.io.write import write_graph
 
     write_graph(output, result)
     if plot is not None:
-        from starmesh.graphs.drawing import draw
+        from starmesh.io.drawing import draw
 
         draw(plot, result)
     return {"vertices": result.graph.n, "edges": result.graph.m, "weights": result.unit}

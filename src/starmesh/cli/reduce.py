@@ -8,7 +8,7 @@ from typer import Option
 from starmesh.api.site_options import SiteOptions
 from starmesh.cli.options import Check, GraphFiles, Json, Output, Plot
 from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 from starmesh.support.errors import InputError
 
 Method = Literal["certified", "budget", "send-all", "local-ss", "local-sc"]
@@ -49,7 +49,7 @@ def reduce(
     """
     from starmesh.api.network import open_network
     from starmesh.api.reduction import reduce_network
-    from starmesh.graphs.files.lists import read_vertices
+    from starmesh.io.lists import read_vertices
 
     check_outputs(output, plot)
     if updates is not None:

@@ -8,7 +8,7 @@ from typer import Option
 
 from starmesh.cli.options import GraphFile, Json, Seed
 from starmesh.cli.output import print_facts
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 from starmesh.support.errors import InputError
 
 
@@ -48,8 +48,8 @@ def resistance(
 
     from starmesh.api.sources import load
     from starmesh.cli.feedback import end_progress
-    from starmesh.graphs.files import lists, write
-    from starmesh.laplacian import resistance as solver
+    from starmesh.io import lists, write
+    from starmesh.laplacian.resistance import effective as solver
 
     if (pairs is not None) + (terminals is not None) + edges > 1:
         raise InputError("give only one of --pairs, --terminals and --edges")

@@ -8,7 +8,7 @@ from typer import Option
 from starmesh.api.site_options import SiteOptions
 from starmesh.cli.options import GraphFiles, Json, Output, Plot
 from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 
 Method = Literal[
     "smallest", "cheapest", "paper", "send-all", "bfs-trees", "needed-paths", "all-pairs"
@@ -54,7 +54,7 @@ def spanner(
     """
     from starmesh.api.network import open_network
     from starmesh.api.spanners import require_one_demand, span_network
-    from starmesh.graphs.files.lists import read_pairs, read_vertices
+    from starmesh.io.lists import read_pairs, read_vertices
     from starmesh.spanners.demand import Demand
     from starmesh.spanners.methods import check_request
 

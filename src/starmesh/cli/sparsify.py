@@ -6,7 +6,7 @@ from typer import Option
 
 from starmesh.cli.options import Check, GraphFile, Json, Output, Plot, Seed
 from starmesh.cli.output import check_outputs, print_facts, save_graph
-from starmesh.graphs.files.options import ReadOptions
+from starmesh.io.options import ReadOptions
 
 
 def sparsify(

@@ -59,7 +59,7 @@ class Meter:
 
 
 @dataclass
-class Ledger:
+class CostCounter:
     ports: int
     budget: int
     meters: dict[str, Meter] = field(default_factory=dict)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starmesh.congest.arithmetic import bits_for
-from starmesh.congest.costs import Costs, Ledger, Message
+from starmesh.congest.costs import CostCounter, Costs, Message
 from starmesh.congest.engine import Model, Run
 from starmesh.congest.interpreter import Interpreter
 from starmesh.congest.native.engine import CompiledEngine
@@ -71,7 +71,7 @@ class Network:
         model = Model(graph, self.budget, value_bits, self.label_bits)
         self._engine = CompiledEngine(model) if compiled else Interpreter(model)
         self._graph, self._shuffle, self._record = graph, shuffle, record
-        self._ledger = Ledger(len(graph.indices), self.budget)
+        self._ledger = CostCounter(len(graph.indices), self.budget)
         self._phase: str | None = None
         self._clock = 0
         self._synchronised = True

@@ -13,9 +13,9 @@ from unicodedata import normalize
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.graphs.wording import counted
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.errors import InputError
+from starmesh.support.wording import counted
 
 Unit = Literal["conductance", "length"]
 GROUND = "ground"

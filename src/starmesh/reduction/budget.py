@@ -6,10 +6,10 @@ from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.schur import schur_complement
+from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.reduction.boundary import announce_kept, kept_vertices
-from starmesh.reduction.share import Share
-from starmesh.reduction.thinning import Thinner
+from starmesh.reduction.subnetwork import Subnetwork
+from starmesh.sparsifiers.thinning import Thinner
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.errors import InputError
 
@@ -56,7 +56,7 @@ class _Holdings:
     """A site's graph with the fewest edges, to send whole, and with the fewest vertices."""
 
     def __init__(self, site: Site) -> None:
-        light = Share.of(site).lightest()
+        light = Subnetwork.of(site).lightest()
         self.small = light.smallest()
         self.light = min(light, self.small, key=lambda share: share.graph.m)
 

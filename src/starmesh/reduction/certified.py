@@ -5,10 +5,10 @@ from functools import cached_property
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.schur import schur_complement
+from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.reduction.boundary import announce_kept, kept_vertices
-from starmesh.reduction.share import Share
-from starmesh.reduction.sparsifier import Sparsifier
+from starmesh.reduction.subnetwork import Subnetwork
+from starmesh.sparsifiers.verified import Sparsifier
 from starmesh.support.arrays import Vertices
 
 CLOSE = 1.25  # the light graph is sampled too if it is within this factor of the other's sample
@@ -23,7 +23,7 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None, bits: in
 
 @site_task
 def send_exact(site: Site) -> Edges:
-    return Share.of(site).lightest().message()
+    return Subnetwork.of(site).lightest().message()
 
 
 @site_task
@@ -36,7 +36,7 @@ class _Options:
     """A site samples its graph with the fewest vertices, or its graph with the fewest edges."""
 
     def __init__(self, site: Site) -> None:
-        self._share, self._rng = Share.of(site), site.rng("certified")
+        self._share, self._rng = Subnetwork.of(site), site.rng("certified")
         self._small = self._with_sparsifier(self._share.smallest())
 
     def shortest(self, epsilon: float, bits: int | None) -> Edges:
@@ -49,8 +49,8 @@ class _Options:
         return message
 
     @cached_property
-    def _light(self) -> tuple[Share, Sparsifier]:
+    def _light(self) -> tuple[Subnetwork, Sparsifier]:
         return self._with_sparsifier(self._share.lightest())
 
-    def _with_sparsifier(self, share: Share) -> tuple[Share, Sparsifier]:
+    def _with_sparsifier(self, share: Subnetwork) -> tuple[Subnetwork, Sparsifier]:
         return share, Sparsifier(share.graph, self._rng)

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.sampling import checked_epsilon, spielman_srivastava
-from starmesh.laplacian.schur import checked_terminals
+from starmesh.laplacian.schur.complement import checked_terminals
 from starmesh.reduction import published
 from starmesh.reduction.budget import within_budget
 from starmesh.reduction.certified import certified
-from starmesh.reduction.sparsifier import ALL_BITS, certified_sparsifier
+from starmesh.sparsifiers.sampling import checked_epsilon, spielman_srivastava
+from starmesh.sparsifiers.verified import ALL_BITS, certified_sparsifier
 from starmesh.support.errors import InputError
 
 METHODS = ("send-all", "local-ss", "local-sc", "certified", "budget")

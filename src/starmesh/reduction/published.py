@@ -6,9 +6,9 @@ from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.sampling import Sampler
-from starmesh.laplacian.schur import schur_complement
+from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.reduction.boundary import announce_kept, kept_vertices
+from starmesh.sparsifiers.sampling import Sampler
 from starmesh.support.arrays import Vertices
 
 SMALLEST_USUAL_EPSILON = 0.2  # a site remembers enough to answer any ε from here up

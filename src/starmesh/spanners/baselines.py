@@ -7,9 +7,9 @@ import numpy as np
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.spanners.bfs import bfs_trees, goals_at, grow_tree
-from starmesh.spanners.clustering import edges_at
 from starmesh.spanners.demand import Demand
+from starmesh.spanners.paper.bfs import bfs_trees, goals_at, grow_tree
+from starmesh.spanners.paper.clustering import edges_at
 from starmesh.spanners.subgraphs import merge
 from starmesh.support.arrays import Integers
 from starmesh.support.progress import report

@@ -11,7 +11,8 @@ import numpy as np
 from starmesh.coordinator.site import Site
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.spanners.allowance import (
+from starmesh.spanners.demand import Demand, Kind
+from starmesh.spanners.search.allowance import (
     WORTHWHILE,
     Allowance,
     Census,
@@ -19,11 +20,10 @@ from starmesh.spanners.allowance import (
     capped_task,
     take_census,
 )
-from starmesh.spanners.bitmaps import search_by_bitmaps
-from starmesh.spanners.demand import Demand, Kind
-from starmesh.spanners.mirror import mirror_estimate, mirror_search
+from starmesh.spanners.search.bitmaps import search_by_bitmaps
+from starmesh.spanners.search.mirror import mirror_estimate, mirror_search
+from starmesh.spanners.search.stars import Stars, find_stars
 from starmesh.spanners.smallest import shrink
-from starmesh.spanners.stars import Stars, find_stars
 from starmesh.spanners.subgraphs import merge
 from starmesh.support.arrays import Integers, Vertices
 

@@ -6,13 +6,14 @@ from numbers import Real
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
-from starmesh.spanners import baselines, paper
-from starmesh.spanners.bfs import bfs_trees
+from starmesh.spanners import baselines
 from starmesh.spanners.cheapest import cheapest
 from starmesh.spanners.demand import Demand
-from starmesh.spanners.mirror import exact_subgraph
+from starmesh.spanners.local.stretch import repair
+from starmesh.spanners.paper import constructions
+from starmesh.spanners.paper.bfs import bfs_trees
+from starmesh.spanners.search.mirror import exact_subgraph
 from starmesh.spanners.smallest import smallest
-from starmesh.spanners.stretch import repair
 from starmesh.spanners.subgraphs import counts_hops, merge
 from starmesh.support.errors import InputError
 
@@ -49,7 +50,7 @@ def build_spanner(
         case "cheapest":
             return cheapest(sites, demand, stretch)
         case "paper":
-            return checked(sites, paper.construct(sites, demand, stretch), demand, stretch)
+            return checked(sites, constructions.construct(sites, demand, stretch), demand, stretch)
         case "all-pairs":
             return checked(sites, baselines.all_pairs(sites, duplicates), demand, stretch)
         case "bfs-trees":

@@ -4,16 +4,16 @@ import numpy as np
 
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.spanners import paper
-from starmesh.spanners.buying import buy_frugal_paths
 from starmesh.spanners.demand import Demand
-from starmesh.spanners.distances import shortest_trees
-from starmesh.spanners.mirror import exact_subgraph
-from starmesh.spanners.pruning import prune
-from starmesh.spanners.stars import local_stars
-from starmesh.spanners.stretch import allowed_distances, mend, repair
+from starmesh.spanners.local.buying import buy_frugal_paths
+from starmesh.spanners.local.distances import shortest_trees
+from starmesh.spanners.local.pruning import prune
+from starmesh.spanners.local.stretch import allowed_distances, mend, repair
+from starmesh.spanners.paper import constructions
+from starmesh.spanners.search.frontier import thin
+from starmesh.spanners.search.mirror import exact_subgraph
+from starmesh.spanners.search.stars import local_stars
 from starmesh.spanners.subgraphs import counts_hops, merge
-from starmesh.spanners.wave import thin
 from starmesh.support.arrays import Floats
 from starmesh.support.progress import report
 
@@ -113,7 +113,7 @@ def within_size_bound(
     spanner: Graph, known: Graph, demand: Demand, stretch: float, seed: int
 ) -> Graph:
     """Pruning has no size theorem. Above the paper's n·h edges, try the paper's construction."""
-    if stretch < 2 or spanner.m <= known.n * paper.degree_threshold(demand, stretch):
+    if stretch < 2 or spanner.m <= known.n * constructions.degree_threshold(demand, stretch):
         return spanner
-    textbook = paper.construct(Sites.local([known], seed), demand, stretch)
+    textbook = constructions.construct(Sites.local([known], seed), demand, stretch)
     return min(spanner, repair(textbook, known, demand, stretch), key=lambda graph: graph.m)

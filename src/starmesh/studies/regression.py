@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image, ImageChops
 
-from starmesh.studies.tables import read_runs
+from starmesh.studies.exhibits.tables import read_runs
 
 # Rounding differs between processors, and may tip a sampled edge in or out.
 RELATIVE_TOLERANCE = 2e-3

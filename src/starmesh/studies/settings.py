@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from starmesh.studies.public import locate
+from starmesh.studies.pipeline.public import locate
 
 Item = TypeVar("Item", bound=Hashable)
 

@@ -22,7 +22,7 @@ from oracles import (
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.assignment import by_vertex
 from starmesh.reduction.dynamic import local, summary
-from starmesh.reduction.dynamic.coordinator import DynamicReduction
+from starmesh.reduction.dynamic.coordinator import DynamicProtocol
 from starmesh.reduction.dynamic.streams import mixed_updates
 
 
@@ -31,7 +31,7 @@ class Checked:
 
     def __init__(self, parts, terminals, epsilon):
         self.sites, self.terminals, self.epsilon = Sites.local(parts), list(terminals), epsilon
-        self.reduction, self.n = DynamicReduction(self.sites, self.terminals, epsilon), parts[0].n
+        self.reduction, self.n = DynamicProtocol(self.sites, self.terminals, epsilon), parts[0].n
         self.weights = {
             (site, int(u), int(v)): float(weight)
             for site, part in enumerate(parts)

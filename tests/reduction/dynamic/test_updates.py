@@ -12,7 +12,7 @@ from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.site import Site, task_code
 from starmesh.coordinator.sites import LocalEngine, Sites
 from starmesh.graphs.assignment import by_vertex
-from starmesh.reduction.dynamic.coordinator import DynamicReduction
+from starmesh.reduction.dynamic.coordinator import DynamicProtocol
 from starmesh.reduction.dynamic.streams import mixed_updates
 from starmesh.reduction.dynamic.tasks import observe_update
 from starmesh.support.errors import InputError
@@ -47,7 +47,7 @@ def weights(graph):
 )
 def test_a_refused_update_leaves_no_trace(update, message, epsilon):
     networks = Sites.local(PARTS), Sites.local(PARTS)
-    refusing, twin = (DynamicReduction(sites, TERMINALS, epsilon) for sites in networks)
+    refusing, twin = (DynamicProtocol(sites, TERMINALS, epsilon) for sites in networks)
     with pytest.raises(InputError, match=message):
         refusing.update(*update)
     for later in stream(20):
@@ -59,7 +59,7 @@ def test_a_refused_update_leaves_no_trace(update, message, epsilon):
 
 
 def one_edge(weight):
-    return DynamicReduction(Sites.local([graph_of(2, [(0, 1, weight)])]), [0, 1])
+    return DynamicProtocol(Sites.local([graph_of(2, [(0, 1, weight)])]), [0, 1])
 
 
 def test_a_weight_cannot_overflow():
@@ -90,7 +90,7 @@ def test_a_change_that_cancels_up_to_rounding_deletes_the_edge(weight, changes, 
 
 
 def test_subnormal_weights_are_followed_too():
-    reduction = DynamicReduction(Sites.local([graph_of(2, [])]), [0, 1], 0.3)
+    reduction = DynamicProtocol(Sites.local([graph_of(2, [])]), [0, 1], 0.3)
     for multiple in 1, 2, 3:
         reduction.update(0, 0, 1, 5e-324)
         assert weights(reduction.graph())[0, 1] == multiple * 5e-324
@@ -98,7 +98,7 @@ def test_subnormal_weights_are_followed_too():
 
 def test_loops_and_zero_changes_do_nothing():
     sites = Sites.local(PARTS)
-    reduction = DynamicReduction(sites, TERMINALS)
+    reduction = DynamicProtocol(sites, TERMINALS)
     reduction.update(0, 3, 3, 1.0)
     reduction.update(1, 0, 7, 0)
     assert sites.ledger.phases["updates"] == Traffic()
@@ -112,7 +112,7 @@ def test_a_new_vertex_may_have_any_number():
 
 
 def test_sites_without_edges_can_grow_a_graph():
-    reduction = DynamicReduction(Sites.local([graph_of(3, [])] * 2), [0, 2], 0.3)
+    reduction = DynamicProtocol(Sites.local([graph_of(3, [])] * 2), [0, 2], 0.3)
     assert reduction.graph().m == 0
     reduction.update(0, 0, 1, 2.0)
     reduction.update(1, 1, 2, 2.0)
@@ -138,7 +138,7 @@ class Tap(LocalEngine):
 def test_the_ledger_holds_everything_but_the_input():
     tap = Tap([Site(index, part) for index, part in enumerate(PARTS)])
     sites = Sites(tap, 2, 120)
-    reduction = DynamicReduction(sites, TERMINALS, 0.3)
+    reduction = DynamicProtocol(sites, TERMINALS, 0.3)
     for update in stream(200):
         reduction.update(*update)
     assert list(sites.ledger.phases) == ["boundary", "edges", "updates"]

@@ -13,9 +13,9 @@ from starmesh.aggregation.candidates import Element, value_range
 from starmesh.aggregation.cuts import count_between
 from starmesh.aggregation.frequencies import Frequencies
 from starmesh.congest.arithmetic import scramble
-from starmesh.congest.broadcast import Seed, announce
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
+from starmesh.congest.primitives.broadcast import Seed, announce
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import Queue, State
 from starmesh.congest.tree import Tree, rising_slot

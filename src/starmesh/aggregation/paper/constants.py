@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from starmesh.congest.primitives.walk import walk_length
 from starmesh.congest.tree import Tree
-from starmesh.congest.walk import walk_length
 
 MAX_WALK_DEGREE = 16
 """Caps the walk where the root is a hub, whose degree says little of how fast the graph mixes."""

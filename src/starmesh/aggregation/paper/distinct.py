@@ -15,14 +15,21 @@ from starmesh.aggregation.paper.division import (
     take_delivery,
 )
 from starmesh.congest.arithmetic import bits_for, scramble
-from starmesh.congest.broadcast import Count, Seed, Small, announce
-from starmesh.congest.delivery import Group, Parcels, post, route_packets
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
-from starmesh.congest.partition import Scan, begin_sharing, begin_sums, offer, scan_groups, shared
+from starmesh.congest.primitives.broadcast import Count, Seed, Small, announce
+from starmesh.congest.primitives.convergecast import Summary, begin_summary, contribute, summarise
+from starmesh.congest.primitives.delivery import Group, Parcels, post, route_packets
+from starmesh.congest.primitives.partition import (
+    Scan,
+    begin_sharing,
+    begin_sums,
+    offer,
+    scan_groups,
+    shared,
+)
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import State
-from starmesh.congest.summary import Summary, begin_summary, contribute, summarise
 from starmesh.congest.tree import Tree, declare_oracle
 
 

@@ -4,13 +4,13 @@ A subgroup gets exactly as many nodes as it has elements, so a node never holds 
 """
 
 from starmesh.aggregation.candidates import Element
-from starmesh.congest.delivery import Group, Parcels, deliver_to_groups, post_to_group
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
-from starmesh.congest.partition import Scan, scan_groups
+from starmesh.congest.primitives.convergecast import Summary, begin_summary, contribute, summarise
+from starmesh.congest.primitives.delivery import Group, Parcels, deliver_to_groups, post_to_group
+from starmesh.congest.primitives.partition import Scan, scan_groups
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import State
-from starmesh.congest.summary import Summary, begin_summary, contribute, summarise
 from starmesh.congest.tree import Tree
 
 DISCARDED = -1

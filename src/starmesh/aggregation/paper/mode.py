@@ -15,11 +15,12 @@ from starmesh.aggregation.paper.division import (
     take_delivery,
 )
 from starmesh.congest.arithmetic import scramble
-from starmesh.congest.broadcast import Count, Seed, announce
-from starmesh.congest.delivery import Group, Parcels
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
-from starmesh.congest.partition import (
+from starmesh.congest.primitives.broadcast import Count, Seed, announce
+from starmesh.congest.primitives.convergecast import Summary, begin_summary, contribute, summarise
+from starmesh.congest.primitives.delivery import Group, Parcels
+from starmesh.congest.primitives.partition import (
     Scan,
     begin_sharing,
     begin_sums,
@@ -30,7 +31,6 @@ from starmesh.congest.partition import (
 )
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import State
-from starmesh.congest.summary import Summary, begin_summary, contribute, summarise
 from starmesh.congest.tree import Tree, declare_oracle
 
 SLACK = 4

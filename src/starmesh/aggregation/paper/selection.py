@@ -10,12 +10,13 @@ from typing import Annotated
 from starmesh.aggregation.candidates import Element, locate
 from starmesh.aggregation.paper.constants import Constants
 from starmesh.congest.arithmetic import bits_for
-from starmesh.congest.broadcast import Count, Label, Small, Value, announce
-from starmesh.congest.gather import Gathering, gather
-from starmesh.congest.histogram import NOT_COUNTED, Histogram, count_buckets, enter
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
-from starmesh.congest.partition import (
+from starmesh.congest.primitives.broadcast import Count, Label, Small, Value, announce
+from starmesh.congest.primitives.convergecast import Summary, begin_summary, contribute, summarise
+from starmesh.congest.primitives.gather import Gathering, gather
+from starmesh.congest.primitives.histogram import NOT_COUNTED, Histogram, count_buckets, enter
+from starmesh.congest.primitives.partition import (
     Scan,
     begin_sharing,
     begin_sums,
@@ -24,11 +25,10 @@ from starmesh.congest.partition import (
     scan_groups,
     shared,
 )
+from starmesh.congest.primitives.walk import Token, swap_tokens
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import State
-from starmesh.congest.summary import Summary, begin_summary, contribute, summarise
 from starmesh.congest.tree import Tree
-from starmesh.congest.walk import Token, swap_tokens
 
 BELOW, AT_LOW, BETWEEN, AT_HIGH, ABOVE, SIDES = range(6)
 FRACTION_BITS, TIE_BITS = 14, 8

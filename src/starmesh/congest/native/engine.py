@@ -11,7 +11,7 @@ from starmesh.congest.engine import ROOT, Engine, Model, Run
 from starmesh.congest.native import loop
 from starmesh.congest.native import node as at
 from starmesh.congest.native.compiler import compiled, step_address
-from starmesh.congest.native.tables import Table, Words
+from starmesh.congest.native.tables import StateRows, Words
 from starmesh.congest.rules import ProtocolError
 from starmesh.congest.state import Field, Queue, State
 from starmesh.support.arrays import Integers
@@ -33,7 +33,7 @@ class CompiledEngine(Engine):
         self._inboxes = np.zeros(2 * ports * self._width, np.int64)
         self._outbox = np.zeros(graph.degrees().max() * self._width, np.int64)
         self._workspace = oracle.workspace(graph.n)
-        self._tables: dict[type[State], Table] = {}
+        self._tables: dict[type[State], StateRows] = {}
 
     def run(self, run: Run) -> bool:
         n = self.model.graph.n
@@ -110,9 +110,9 @@ class CompiledEngine(Engine):
             messages.append(Message(now, sender, receiver, length, payload))
         return messages
 
-    def _table(self, kind: type[State]) -> Table:
+    def _table(self, kind: type[State]) -> StateRows:
         if kind not in self._tables:
-            self._tables[kind] = Table(kind, self._indptr)
+            self._tables[kind] = StateRows(kind, self._indptr)
         return self._tables[kind]
 
     def forget(self, kind: type[State]) -> None:

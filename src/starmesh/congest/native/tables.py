@@ -42,7 +42,7 @@ def _release(manage: Any, words: Integers, addresses: Integers) -> None:
     manage(queues.RELEASE, addresses, NOTHING)
 
 
-class Table(Words):
+class StateRows(Words):
     """Every node's row of one kind of state."""
 
     def __init__(self, kind: type[State], indptr: Integers) -> None:

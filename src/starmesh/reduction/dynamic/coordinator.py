@@ -11,25 +11,25 @@ from numpy.typing import ArrayLike
 from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import MAX_VERTICES, Edges, Graph, union
-from starmesh.laplacian.sampling import checked_epsilon
-from starmesh.laplacian.schur import checked_terminals, schur_complement
+from starmesh.laplacian.schur.complement import checked_terminals, schur_complement
 from starmesh.reduction.boundary import list_vertices
 from starmesh.reduction.dynamic import tasks
 from starmesh.reduction.dynamic.outbox import rows
 from starmesh.reduction.dynamic.store import EdgeStore
+from starmesh.sparsifiers.sampling import checked_epsilon
 from starmesh.support.errors import InputError
 
 SHARED = -1
 
 
-class DynamicReduction:
+class DynamicProtocol:
     """A Schur complement that is within ε after every update, or exact without an ε.
 
     Traffic is in `sites.ledger`: "boundary" and "edges" for the start, and "updates" since.
     The sites serve one such object at a time, and their `graph` stays as it was at the start.
 
     >>> path = Graph.from_edges(3, Edges.of([0, 1], [1, 2]))
-    >>> reduction = DynamicReduction(Sites.local([path]), [0, 2])
+    >>> reduction = DynamicProtocol(Sites.local([path]), [0, 2])
     >>> reduction.update(0, 0, 2, 1.0)
     >>> reduction.graph().edges().weights
     array([1.5])

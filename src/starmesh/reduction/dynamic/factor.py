@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.elimination import eliminate
-from starmesh.laplacian.plan import Fronts, Plan
+from starmesh.laplacian.multifrontal.elimination import eliminate
+from starmesh.laplacian.multifrontal.plan import Fronts, Plan
 from starmesh.support.arrays import Floats, Integers, Mask
 from starmesh.support.jit import summing_kernel
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.plan import make_plan
+from starmesh.laplacian.multifrontal.plan import make_plan
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.reduction.dynamic.factor import LARGEST_SWING, Factor, Probe, UncertainError
 from starmesh.reduction.dynamic.local import Snapshot, affordable_ordering

@@ -11,7 +11,7 @@ from starmesh.reduction.dynamic.local import Snapshot
 from starmesh.reduction.dynamic.monitor import Monitor
 from starmesh.reduction.dynamic.outbox import Outbox
 from starmesh.reduction.dynamic.store import EdgeStore
-from starmesh.reduction.sparsifier import certified_sparsifier
+from starmesh.sparsifiers.verified import certified_sparsifier
 from starmesh.support.arrays import Mask
 from starmesh.support.errors import InputError, TooLargeError
 
@@ -24,7 +24,7 @@ LEAST_SAVING = 3  # the factor by which eliminating must shrink the message
 MOST_DEBT = 0.5  # as a share of the price of giving up
 
 
-class Summary:
+class Summariser:
     """Keeps H, the outbox's `held`, within ε of the graph's Schur complement on the kept vertices.
 
     A pair that the monitor does not watch is within ε by itself. Without a monitor, all are.

@@ -7,7 +7,7 @@ import numpy as np
 
 from starmesh.coordinator.site import Site, site_task
 from starmesh.graphs.graph import Edges
-from starmesh.reduction.dynamic.summary import Summary
+from starmesh.reduction.dynamic.summary import Summariser
 from starmesh.support.arrays import Mask, Vertices
 from starmesh.support.errors import InputError
 
@@ -23,7 +23,7 @@ Patch = tuple[bool, Edges]  # whether to forget the site's edges first, and new 
 class State:
     """The summary numbers the site's vertices from 0, in the order in which they came."""
 
-    summary: Summary
+    summary: Summariser
     names: list[int]
     numbers: dict[int, int]
     rounding: dict[tuple[int, int], float] = field(default_factory=dict)  # bound on an edge's error
@@ -43,7 +43,7 @@ class State:
 @site_task
 def send_summary(site: Site, shared: Mask, epsilon: float | None) -> Patch | None:
     touched = site.graph.touched()
-    summary = Summary(site.graph.induced(touched), shared, epsilon, site.rng("dynamic"))
+    summary = Summariser(site.graph.induced(touched), shared, epsilon, site.rng("dynamic"))
     names = touched.tolist()
     state = site.memory["dynamic"] = State(summary, names, {v: i for i, v in enumerate(names)})
     return state.patch()

@@ -14,8 +14,8 @@ from starmesh.studies.aggregation.summary import (
     power,
     query_costs,
 )
-from starmesh.studies.exhibit import Exhibit
-from starmesh.studies.tables import number, spread
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.tables import number, spread
 
 FITTED_SIZES = 4
 

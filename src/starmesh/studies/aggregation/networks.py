@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.regular import random_regular
-from starmesh.studies.randomness import stream
+from starmesh.studies.pipeline.randomness import stream
 
 
 def build_network(
@@ -17,8 +17,8 @@ def build_network(
     """A random regular graph for each run, or the graph in `file` for all of them."""
     if file:
         from starmesh.api.aggregation import topology_of
-        from starmesh.graphs.files.options import ReadOptions
-        from starmesh.graphs.files.read import read_graph
+        from starmesh.io.options import ReadOptions
+        from starmesh.io.read import read_graph
 
         graphs = [topology_of(read_graph(file[0], ReadOptions(columns, "none"), None))]
     else:

@@ -9,7 +9,7 @@ from starmesh.aggregation.methods import METHODS, ask, prepare
 from starmesh.aggregation.workloads import WORKLOADS, true_answer
 from starmesh.congest.tree import Tree
 from starmesh.studies.aggregation.networks import load_network
-from starmesh.studies.randomness import derived_seed, stream
+from starmesh.studies.pipeline.randomness import derived_seed, stream
 
 
 def run_aggregation(

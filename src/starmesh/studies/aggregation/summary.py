@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from starmesh.studies.tables import read_runs, summarise
+from starmesh.studies.exhibits.tables import read_runs, summarise
 
 QUERIES = {"select": "SELECTION", "distinct": "DISTINCT", "mode": "MODE"}
 METHODS = {

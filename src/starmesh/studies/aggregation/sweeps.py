@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from starmesh.studies.aggregation.summary import by_method, by_query, power, query_costs
-from starmesh.studies.exhibit import Exhibit
-from starmesh.studies.style import COLOURS, draw_series, finish, look, panels
-from starmesh.studies.tables import number, read_runs
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import COLOURS, draw_series, finish, look, panels
+from starmesh.studies.exhibits.tables import number, read_runs
 
 COMMON = (
     " Costs leave out the tree, and every answer was checked against NumPy. For DISTINCT and MODE"

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from starmesh.studies.aggregation.summary import power
-from starmesh.studies.exhibit import Exhibit
-from starmesh.studies.style import GREY, draw_series, finish, panels
-from starmesh.studies.tables import read_runs, summarise
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import GREY, draw_series, finish, panels
+from starmesh.studies.exhibits.tables import read_runs, summarise
 
 PANELS = {
     "partition": ("Pre-order Network Partition", "groups", "most groups on one edge"),

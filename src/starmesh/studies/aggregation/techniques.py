@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from starmesh.congest.delivery import Parcels, post, route_packets
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
+from starmesh.congest.primitives.delivery import Parcels, post, route_packets
+from starmesh.congest.primitives.walk import Token, swap_tokens, walk_length
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import State
 from starmesh.congest.tree import Tree, build_tree, declare_oracle
-from starmesh.congest.walk import Token, swap_tokens, walk_length
 from starmesh.graphs.graph import Graph
 from starmesh.studies.aggregation.networks import load_network
-from starmesh.studies.randomness import derived_seed, stream
+from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.support.arrays import Integers
 
 WALK_GROUPS = 8

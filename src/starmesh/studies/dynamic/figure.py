@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 
 from starmesh.studies.dynamic.config import DynamicStudy
-from starmesh.studies.exhibit import Exhibit
-from starmesh.studies.style import GREY, draw_series, finish, panels
-from starmesh.studies.tables import number, read_runs, summarise
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import GREY, draw_series, finish, panels
+from starmesh.studies.exhibits.tables import number, read_runs, summarise
 
 PANELS = {
     "edges_sent": "edges sent in all",

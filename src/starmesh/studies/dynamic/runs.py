@@ -11,14 +11,14 @@ from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.error import spectral_range
-from starmesh.laplacian.schur import schur_complement
-from starmesh.reduction.dynamic.coordinator import DynamicReduction
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.spectrum.error import spectral_range
+from starmesh.reduction.dynamic.coordinator import DynamicProtocol
 from starmesh.reduction.dynamic.store import EdgeStore
 from starmesh.reduction.dynamic.streams import Update, mixed_updates
 from starmesh.reduction.methods import reduce
 from starmesh.studies.dynamic.config import DynamicStudy
-from starmesh.studies.randomness import derived_seed, stream
+from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.studies.schur.archive import Archive
 from starmesh.support.arrays import Vertices
 
@@ -56,7 +56,7 @@ def follow(
     LocalSC's error is that of the result which it is about to replace.
     """
     ours, forwarding = Sites.local(parts, seed), Sites.local(parts, seed)
-    reduction = DynamicReduction(ours, terminals, epsilon)
+    reduction = DynamicProtocol(ours, terminals, epsilon)
     reduce(forwarding, terminals, "send-all")
     stores, waiting = [EdgeStore(part.edges()) for part in parts], iter(updates)
     done, reruns, stale = 0, Traffic(), None

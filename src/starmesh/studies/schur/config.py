@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from starmesh.graphs.files.options import DEFAULTS, Decimal, Meaning, Repeats
+from starmesh.io.options import DEFAULTS, Decimal, Meaning, Repeats
 from starmesh.studies.settings import DataFile, Grid, Name, Settings
 
 Kernel = Literal["reciprocal", "gaussian"]

@@ -5,9 +5,9 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import GREY, draw_series, finish, look, panels
 from starmesh.studies.schur import summary as sweeps
-from starmesh.studies.style import GREY, draw_series, finish, look, panels
 
 AXES = {"epsilon": "ε", "sites": "sites", "rate": "terminal rate", "n": "vertices"}
 NOISE = 1e-3  # an axis reaches at least this far, so that rounding errors look like 0

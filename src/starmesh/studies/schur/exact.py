@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from starmesh.laplacian.schur import schur_complement
-from starmesh.studies.randomness import stream
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.studies.pipeline.randomness import stream
 from starmesh.studies.schur.archive import Archive, Arrays, pack
 from starmesh.studies.schur.config import terminal_count
 

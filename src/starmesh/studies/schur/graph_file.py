@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from starmesh.graphs.files.options import ReadOptions
-from starmesh.graphs.files.read import read_graph
+from starmesh.io.options import ReadOptions
+from starmesh.io.read import read_graph
 from starmesh.studies.schur.archive import Arrays, pack
 from starmesh.studies.schur.config import GraphFile
 

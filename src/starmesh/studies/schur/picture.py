@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 
-from starmesh.graphs.drawing import layout
 from starmesh.graphs.graph import Graph
-from starmesh.studies.exhibit import Exhibit
+from starmesh.io.drawing import layout
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import COLOURS, panels
 from starmesh.studies.schur.archive import Archive
-from starmesh.studies.style import COLOURS, panels
 from starmesh.support.arrays import Floats
 
 MAX_EDGES = 60_000

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from starmesh.studies.public import locate
+from starmesh.studies.pipeline.public import locate
 from starmesh.studies.schur.config import Dataset, GraphFile, Photo, SchurStudy, Sweep, Synthetic
 
 RUN_KEYS = {"runs_per_job", "note", "reconstruction", "assignment"}
@@ -148,7 +148,7 @@ class Case:
         }
 
 
-class Plan:
+class SchurJobs:
     """Every job of a study, by name. Sweeps share graphs, splits and exact results."""
 
     def __init__(self, study: SchurStudy) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from starmesh.graphs import datasets
-from starmesh.studies.randomness import stream
+from starmesh.studies.pipeline.randomness import stream
 from starmesh.studies.schur.archive import Arrays, pack
 from starmesh.studies.schur.config import Photo, Synthetic
 

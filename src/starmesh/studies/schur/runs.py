@@ -13,10 +13,10 @@ import pandas as pd
 from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.error import spectral_range
+from starmesh.laplacian.spectrum.error import spectral_range
 from starmesh.reduction.budget import BudgetError
 from starmesh.reduction.methods import reduce
-from starmesh.studies.randomness import derived_seed
+from starmesh.studies.pipeline.randomness import derived_seed
 from starmesh.studies.schur.archive import Archive
 from starmesh.support.errors import InputError
 

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.tables import markdown_table, read_runs, spread
 from starmesh.studies.schur import summary as sweeps
-from starmesh.studies.tables import markdown_table, read_runs, spread
 
 REPRODUCED, MISSED = "reproduced", "missed"
 RECONSTRUCTED, NOT_RUN = "reconstructed input", "not run"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from starmesh.graphs import assignment as rules
-from starmesh.studies.randomness import derived_seed, stream
+from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.studies.schur.archive import Archive, Arrays, pack
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from starmesh.studies.tables import number, read_runs, summarise
+from starmesh.studies.exhibits.tables import number, read_runs, summarise
 
 SETTING = ["dataset", "reconstruction", "kernel", "assignment", "n", "sites", "rate"]
 REQUEST = ["method", "epsilon", "budget"]

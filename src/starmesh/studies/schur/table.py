@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.tables import number, spread
 from starmesh.studies.schur import summary as sweeps
-from starmesh.studies.tables import number, spread
 
 
 def tabulate_sweep(runs: list[Path], published: Path, sweep: str, notes: str) -> Exhibit:

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import GREY, finish, look, panels
+from starmesh.studies.exhibits.tables import number
 from starmesh.studies.schur import summary as sweeps
-from starmesh.studies.style import GREY, finish, look, panels
-from starmesh.studies.tables import number
 
 COSTS = {"edges_sent": "edges sent", "bytes_sent": "bytes sent, both directions"}
 EXACT = 1e-3  # the error axis is linear below this, so that exact results stay on it

@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.ticker import NullLocator
 
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import draw_series, finish, panels, short_number
+from starmesh.studies.exhibits.tables import number, read_runs, summarise
 from starmesh.studies.spanners.config import AXES, OURS_AND_PAPER, SpannerSweep
-from starmesh.studies.style import draw_series, finish, panels, short_number
-from starmesh.studies.tables import number, read_runs, summarise
 
 METRICS = {
     "edges": "Spanner edges",

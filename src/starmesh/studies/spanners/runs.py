@@ -16,10 +16,10 @@ from starmesh.graphs import families
 from starmesh.graphs.assignment import at_random
 from starmesh.graphs.graph import Graph
 from starmesh.spanners.demand import Demand
+from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import RANDOMISED, build_spanner
-from starmesh.spanners.stretch import max_stretch
 from starmesh.spanners.subgraphs import merge
-from starmesh.studies.randomness import derived_seed, stream
+from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.studies.spanners.config import SpannerBounds, SpannerGraph, SpannerSweep
 from starmesh.support.errors import InputError
 
@@ -106,8 +106,8 @@ def _build(spec: SpannerGraph, files: list[Path], n: int, rng: np.random.Generat
             similar = photo(files[0], k, step=spec.step).graph
             return Graph(similar.indptr, similar.indices, np.ones_like(similar.weights))
         case _:
-            from starmesh.graphs.files.options import ReadOptions
-            from starmesh.graphs.files.read import read_graph
+            from starmesh.io.options import ReadOptions
+            from starmesh.io.read import read_graph
 
             reading = ReadOptions(weights="length" if spec.lengths else "none")
             return read_graph(files[0], reading, "length").graph

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from starmesh.studies.exhibit import Exhibit
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.tables import read_runs
 from starmesh.studies.spanners.config import OURS_AND_PAPER
 from starmesh.studies.spanners.figures import KINDS, POINT
-from starmesh.studies.tables import read_runs
 
 # The statement, the symbol for the demand's size, and the size bound's exponents of n and of that.
 BOUNDS = {

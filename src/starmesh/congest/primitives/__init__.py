@@ -1,0 +1,1 @@
+"""The protocols that aggregation algorithms are built from."""

@@ -1,1 +1,0 @@
-"""Reading and writing users' files: graphs, tables, and lists of vertices."""

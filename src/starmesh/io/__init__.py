@@ -1,0 +1,1 @@
+"""Users' graphs in and out: files, matrices and NetworkX graphs."""

@@ -1,0 +1,130 @@
+"""Reading the values to aggregate: one a line, a column of a table, or a NumPy array."""
+
+import io
+import logging
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from starmesh.graphs.labelled import Labels
+from starmesh.io.lists import find_in_column
+from starmesh.io.options import DEFAULTS, ReadOptions
+from starmesh.io.tables.layout import is_number
+from starmesh.io.tables.table import (
+    PARQUET,
+    SPREADSHEETS,
+    Table,
+    parse_table,
+    plain_name,
+    read_table,
+)
+from starmesh.io.text import PathLike, format_suffix, read_bytes, read_pieces
+from starmesh.support.errors import InputError
+from starmesh.support.wording import counted, quoted
+
+logger = logging.getLogger("starmesh.input")
+
+VALUE_NAMES = ("value", "values")
+VERTEX_NAMES = ("vertex", "node", "bus", "label")
+SUMMARY_NAMES = ("total", "totals", "grandtotal", "sum", "average", "mean")
+SPREADSHEET_ERROR = re.compile(r'^"?(#N/A|#[A-Z/0]+[!?])', re.MULTILINE)
+"""At the start of a line, these would pass for comments."""
+EXACT_FLOATS = 2.0**53
+
+
+def read_values(
+    path: PathLike,
+    column: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    labels: Labels | None = None,
+) -> NDArray[Any]:
+    """The values in the file's order, or in that of `labels` if a column names vertices."""
+    if format_suffix(path) == ".npy":
+        try:
+            return np.lib.format.read_array(io.BytesIO(read_bytes(path)), allow_pickle=False)
+        except (ValueError, MemoryError) as error:
+            raise InputError(f"{path} is not an array of numbers: {error}") from None
+    table = _read(path, column, options)
+    if not len(table):
+        raise InputError(f"{path} lists no value")
+    if len(table) == 1 and table.header is None and column is None:
+        return np.array([_numbers(table, index).item() for index in table.filled()], object)
+    vertex_columns = table.named(VERTEX_NAMES)[:1]
+    chosen = _value_column(table, column, vertex_columns)
+    values = _numbers(table, chosen)
+    heading = f" in column {table.names[chosen]!r}" if table.header else ""
+    logger.info("%s: %s%s", path, counted(len(values), "value"), heading)
+    if labels is None or not vertex_columns:
+        return values
+    vertices = find_in_column(table, vertex_columns[0], labels)
+    order = np.argsort(vertices, kind="stable")
+    repeats = order[1:][np.diff(vertices[order]) == 0]
+    if len(repeats):
+        raise InputError(f"{table.locate(repeats.min())}: this vertex already has a value")
+    return values[order]
+
+
+def _read(path: PathLike, column: str | None, options: ReadOptions) -> Table:
+    names = {*VALUE_NAMES, *([plain_name(column)] if column and not column.isdecimal() else [])}
+
+    def is_header(row: Sequence[str]) -> bool | None:
+        return not names.isdisjoint(map(plain_name, row)) or None
+
+    if format_suffix(path) in (*PARQUET, *SPREADSHEETS):
+        return read_table(path, options)
+    pieces = list(read_pieces(path, options.encoding))
+    table = parse_table(pieces, str(path), options, is_header)
+    unnamed = table.header is None or not all(table.header)
+    if table.separator == "," and unnamed and options.decimal != "auto" and not column:
+        table = parse_table(pieces, str(path), options, is_header, ";")  # commas are in numbers
+    for piece in pieces:
+        if "#" in piece and (error := SPREADSHEET_ERROR.search(piece)):
+            raise InputError(f"{path}: {error[1]} is a spreadsheet error, not a number")
+    last = len(table) - 1
+    if last > 0 and plain_name(table.text(0)[last].as_py()) in SUMMARY_NAMES:
+        raise InputError(f"{table.locate(last)} sums up the others and is no value; remove it")
+    return table
+
+
+def _value_column(table: Table, column: str | None, vertex_columns: list[int]) -> int:
+    if column is not None:
+        return table.column(column)
+    filled = table.filled()
+    unnamed = any(not (table.header and table.header[index]) for index in filled)
+    if len(filled) > 1 and unnamed and table.separator == ",":
+        raise InputError(
+            f"{table.origin}: its commas may part columns or be within numbers; "
+            "say --column N, --decimal comma or --decimal point"
+        )
+    others = [index for index in filled if index not in vertex_columns] or filled
+    numeric = [index for index in others if any(map(is_number, table.text(index)[:20].to_pylist()))]
+    for candidates in (table.named(VALUE_NAMES), others, numeric):
+        if len(candidates) == 1:
+            return candidates[0]
+    raise InputError(
+        f"{table.origin}: cannot tell which of {quoted(table.names)} holds the values; "
+        "say --column NAME"
+    )
+
+
+def _numbers(table: Table, column: int) -> NDArray[Any]:
+    numbers = table.numbers(column)
+    if numbers.dtype.kind != "f":
+        return numbers
+    if np.isnan(numbers).any():
+        raise InputError(f"{table.locate(int(np.isnan(numbers).argmax()))}: NaN has no rank")
+    # Whole numbers past int64, or among fractions, were rounded. Take those from the text.
+    large = np.flatnonzero(np.abs(numbers) >= EXACT_FLOATS)
+    if not len(large):
+        return numbers
+    items = [int(number) if number.is_integer() else number for number in numbers.tolist()]
+    cells = table.text(column).take(large).to_pylist()
+    for row, cell in zip(large.tolist(), cells, strict=True):
+        is_whole = cell.lstrip("+-").isdecimal() and len(cell) < 400
+        items[row] = int(cell) if is_whole else float(numbers[row])
+        if np.isinf(numbers[row]) and "inf" not in cell.casefold():
+            raise InputError(f"{table.locate(row)}: {quoted([cell])} does not fit in 64 bits")
+    return np.array(items, object)

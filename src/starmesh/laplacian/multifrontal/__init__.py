@@ -1,0 +1,1 @@
+"""Multifrontal elimination without subtraction."""

@@ -1,0 +1,132 @@
+"""Running a plan: subtrees on a thread each, then the large fronts on all threads together.
+
+Work is cut into pieces by size alone, so every weight has the same bits on any number of cores.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.multifrontal import frontal
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.laplacian.spread import lifting_scale
+from starmesh.support import progress
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.threads import parallel_map, serial_blas
+
+SMALLEST_PIECE = 4e6  # operations
+COLUMNS_A_PIECE = 1500
+
+
+@dataclass(frozen=True)
+class Elimination:
+    """All numbers are for the graph's weights times `scale`."""
+
+    plan: Plan
+    scale: float
+    pivots: Floats
+    arena: Floats  # holds the weights that each root leaves among the terminals
+    panels: Floats  # the finished rows, if they were kept
+    panel_start: Integers
+
+
+def eliminate(graph: Graph, plan: Plan, keep_rows: bool = False) -> Elimination:
+    """Eliminate the plan's vertices. Weights of either sign work while the pivots are positive."""
+    fronts, sizes, scale = plan.fronts, plan.panel_sizes, lifting_scale(graph)
+    panel_start = np.cumsum(sizes) - sizes if keep_rows else np.zeros_like(sizes)
+    kept = np.empty(sizes.sum() if keep_rows else 0)
+    arena, pivots = np.empty(plan.arena_size), np.empty(fronts.first[-1])
+
+    def scratch(chosen: Vertices) -> tuple[Vertices, Floats]:
+        panels = kept if keep_rows else np.empty(sizes[chosen].max(initial=0))
+        return np.empty(len(fronts.order), np.int32), panels
+
+    def run_alone(chosen: Vertices, column: Vertices, panels: Floats) -> None:
+        frontal.eliminate_fronts(
+            fronts, chosen, graph.rows, scale, column, panels, panel_start, arena, pivots
+        )
+
+    with serial_blas():
+        parallel_map(lambda chosen: run_alone(chosen, *scratch(chosen)), plan.subtrees)
+        column, panels = scratch(plan.trunk)
+        for chosen, shared in trunk_steps(plan, "eliminating vertices"):
+            if not shared:
+                run_alone(chosen, column, panels)
+                continue
+            f = int(chosen[0])
+            count, width = plan.shape(f)
+            panel = panels[panel_start[f] :]
+            frontal.number_columns(fronts, f, column)
+            fill = partial(frontal.assemble, fronts, f, graph.rows, scale, column, panel, arena)
+            in_pieces(fill, width, 30 * width**2, upper_triangle)
+            block = arena[fronts.block_start[f] :]
+            _eliminate_together(panel, block, width, pivots[fronts.first[f] :][:count])
+    return Elimination(plan, scale, pivots, arena, kept, panel_start)
+
+
+def trunk_steps(plan: Plan, activity: str, step: int = 1) -> Iterator[tuple[Vertices, bool]]:
+    """Runs of small fronts, and large fronts by themselves, flagged as shared."""
+    trunk = plan.trunk[::step].copy()
+    shared = plan.is_shared(trunk)
+    spent = np.cumsum(plan.costs[trunk])
+    large = np.flatnonzero(shared)
+    for low, high in pairwise(sorted({0, len(trunk), *large.tolist(), *(large + 1).tolist()})):
+        yield trunk[low:high], bool(shared[low])
+        progress.report(activity, spent[high - 1] / spent[-1])
+
+
+def in_pieces(
+    work: Callable[[int, int], None],
+    length: int,
+    operations: float,
+    place: Callable[[float], float] = float,
+) -> None:
+    """Run `work(low, high)` over 0..length. `place` maps shares of work to shares of length."""
+    if operations < 2 * SMALLEST_PIECE or length < 32:
+        return work(0, length)
+    pieces = 2 if operations < 1e9 else 2 * -(-length // (2 * COLUMNS_A_PIECE))
+    cuts = [8 * round(length * place(i / pieces) / 8) for i in range(pieces)]
+    parallel_map(lambda span: work(*span), pairwise([*cuts, length]))
+
+
+def upper_triangle(share: float) -> float:
+    """The share of a triangle's rows that holds a given share of its entries."""
+    return 1 - float(np.sqrt(1 - share))
+
+
+def _eliminate_together(panel: Floats, block: Floats, width: int, pivots: Floats) -> None:
+    count = len(pivots)
+    for low in range(0, count, frontal.LEAF):
+        high = min(low + frontal.LEAF, count)
+        frontal.eliminate_leaf(panel, width, low, high, high, pivots)
+        _finish_together(panel, width, low, high)
+        if high < count:
+            span = frontal.pending_span(high)
+            target, stars = panel[high * (width + 1) :], panel[(high - span) * width + high :]
+            _mesh_together(target, width, min(span, count - high), width - high, stars, width, span)
+    rim = width - count
+    _mesh_together(block, rim, rim, rim, panel[count:], width, count)
+
+
+def _finish_together(panel: Floats, width: int, low: int, high: int) -> None:
+    def finish(left: int, right: int) -> None:
+        frontal.finish_leaf(panel, width, low, high, high + left, high + right)
+
+    in_pieces(finish, width - high, 4 * (high - low) ** 2 * (width - high))
+
+
+def _mesh_together(
+    target: Floats, stride: int, height: int, length: int, stars: Floats, width: int, count: int
+) -> None:
+    triangle, area = height**2 / 2, height * (length - height / 2)
+
+    def place(share: float) -> float:
+        rest = share * area - triangle
+        return float(np.sqrt(2 * share * area) if rest < 0 else height + rest / height) / length
+
+    mesh = partial(frontal.add_mesh, target, stride, height, stars, width, count)
+    in_pieces(mesh, length, 2 * area * count, place)

@@ -1,0 +1,39 @@
+"""Plans that eliminate a whole graph, down to one grounded vertex in each component."""
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.multifrontal.plan import Plan, make_plan
+from starmesh.laplacian.ordering.choice import best_ordering
+from starmesh.laplacian.spread import require_workable_spread
+from starmesh.support.arrays import Vertices
+from starmesh.support.memory import fits_in_memory, require_memory
+
+
+def grounds(graph: Graph) -> Vertices:
+    """The lowest vertex of each component."""
+    highest_so_far = np.maximum.accumulate(graph.components()[1])
+    return np.flatnonzero(np.diff(highest_so_far, prepend=-1)).astype(np.int32)
+
+
+def affordable_plan(graph: Graph, passes: float, limit: float) -> Plan | None:
+    """A plan, unless `passes` uses of it cost more than `limit` operations or cannot fit."""
+    ordering = best_ordering(graph, grounds(graph), passes, limit / passes)
+    if passes * ordering.cost > limit or not fits_in_memory(ordering.least_bytes):
+        return None
+    plan = make_plan(graph, ordering)
+    return plan if fits_in_memory(_bytes_with_rows(graph, plan)) else None
+
+
+def required_plan(graph: Graph, passes: float, job: str, advice: str) -> Plan:
+    """A plan at any cost in time, for a job that is refused if it cannot fit."""
+    require_workable_spread(graph)
+    ordering = best_ordering(graph, grounds(graph), passes)
+    require_memory(ordering.least_bytes, job, advice)
+    plan = make_plan(graph, ordering)
+    require_memory(_bytes_with_rows(graph, plan), job, advice)
+    return plan
+
+
+def _bytes_with_rows(graph: Graph, plan: Plan) -> int:
+    return plan.bytes + 8 * int(plan.panel_sizes.sum()) + 24 * graph.m

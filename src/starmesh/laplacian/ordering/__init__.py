@@ -1,0 +1,1 @@
+"""Elimination orders, and what they cost."""

@@ -1,0 +1,144 @@
+"""Effective resistances, by elimination or by an iterative solver, whichever costs less."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.iterative import cost_of_solves
+from starmesh.laplacian.multifrontal.grounding import affordable_plan, grounds, required_plan
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.laplacian.ordering.choice import COST_OF_ORDERING, best_ordering
+from starmesh.laplacian.resistance import estimated as iterated
+from starmesh.laplacian.resistance.exact import PASSES, scaled_resistances
+from starmesh.laplacian.schur.complement import (
+    checked_vertices,
+    schur_by_ordering,
+    schur_complement,
+)
+from starmesh.laplacian.schur.star_mesh import peeled
+from starmesh.laplacian.spread import require_workable_spread
+from starmesh.support import progress
+from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.errors import InputError
+from starmesh.support.memory import fits_in_memory, require_memory
+
+FEW_ENDS = 600
+BYTES_A_PAIR = 120
+
+
+def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Floats:
+    """The resistance between each source and its target: 0 to itself, inf across components."""
+    u, v = checked_vertices(graph.n, sources), checked_vertices(graph.n, targets)
+    if len(u) != len(v):
+        raise InputError("pairs need as many sources as targets")
+    component = graph.components()[1]
+    values = np.where(u == v, 0.0, np.inf)
+    asked = (component[u] == component[v]) & (u != v)
+    if asked.any():
+        values[asked] = _connected_pairs(graph, u[asked], v[asked])
+    return values
+
+
+def terminal_resistances(graph: Graph, terminals: ArrayLike) -> Floats:
+    """The matrix of resistances among the terminals."""
+    kept = checked_vertices(graph.n, terminals)
+    job = f"the resistances among {len(kept):,} terminals"
+    require_memory(BYTES_A_PAIR * len(kept) ** 2 / 2, job, "list the pairs that you need instead")
+    rows, columns = np.triu_indices(len(kept), 1)
+    matrix = np.zeros((len(kept), len(kept)))
+    matrix[rows, columns] = matrix[columns, rows] = pair_resistances(
+        graph, kept[rows], kept[columns]
+    )
+    return matrix
+
+
+def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0) -> Floats:
+    """Each edge's resistance, in the order of `graph.edges()`.
+
+    They are exact unless a `tolerance` is given and a sketch with that relative standard deviation
+    is cheaper.
+    """
+    if tolerance is not None and not 0 < tolerance < 1:
+        raise InputError(f"the tolerance must lie between 0 and 1, not {tolerance}")
+    projections = None if tolerance is None else int(np.ceil(2 / tolerance**2))
+    values, exponent = _edge_resistances(graph, projections, np.random.default_rng(seed))
+    with np.errstate(over="ignore"):
+        return np.ldexp(values, exponent, out=values)
+
+
+def leverages(graph: Graph, edges: Edges, rng: np.random.Generator) -> Floats:
+    """Weight times resistance for `edges`, which are `graph.edges()`; good enough to sample by."""
+    projections = int(np.ceil(4 * np.log(max(graph.n, 2))))
+    return as_leverages(*_edge_resistances(graph, projections, rng), edges.weights)
+
+
+def as_leverages(values: Floats, exponent: int, weights: Floats) -> Floats:
+    """Turn resistances over 2^exponent into leverages, in place."""
+    values *= np.ldexp(weights, exponent)
+    return np.minimum(values, 1, out=values)
+
+
+def _edge_resistances(
+    graph: Graph, projections: int | None, rng: np.random.Generator
+) -> tuple[Floats, int]:
+    advice = "give a tolerance such as 0.1, which allows a sketch"
+    if projections is not None:
+        limit = cost_of_solves(graph, projections, iterated.STEPS_A_PROJECTION)
+        if limit < np.inf:
+            if plan := affordable_plan(graph, PASSES, limit):
+                return scaled_resistances(graph, plan)
+            return iterated.sketched_resistances(graph, projections, rng), 0
+        advice = "its weights lie too far apart for a sketch, so drop the negligible ones"
+    job = "finding every edge's exact resistance in this graph"
+    return scaled_resistances(graph, required_plan(graph, PASSES, job, advice))
+
+
+def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
+    require_workable_spread(graph)
+    asked = np.bincount(np.concatenate([u, v])) > 0
+    graph, ends = peeled(graph, np.flatnonzero(asked).astype(np.int32))
+    rank = np.cumsum(asked) - 1
+    u, v = ends[rank[u]], ends[rank[v]]
+    by_solves = cost_of_solves(graph, min(len(ends), len(u)), iterated.STEPS_A_PAIR)
+    few = len(ends) <= FEW_ENDS or len(ends) ** 2 <= 8 * len(u)
+    ordering = best_ordering(graph, ends if few else grounds(graph), limit=by_solves)
+    # Many pairs go in batches, sized so that reducing to a batch costs as much as measuring it.
+    one_pass = ordering.cost + COST_OF_ORDERING * len(graph.indices)
+    size = len(u) if few else int(max(FEW_ENDS, one_pass ** (1 / 3)) / 2)
+    by_batches = one_pass if few else 2 * one_pass * np.ceil(len(u) / size)
+    if not few:
+        asking = _with_questions(graph, u, v)
+        if plan := affordable_plan(asking, PASSES, min(by_solves, by_batches)):
+            return _answers(asking, plan, u, v)
+    if by_solves < np.inf and (by_solves < by_batches or not fits_in_memory(ordering.least_bytes)):
+        return iterated.solved_resistances(graph, u, v)
+    if few:
+        return _among_ends(schur_by_ordering(graph, ordering), ends, u, v)
+    values, by_source = np.empty(len(u)), np.argsort(u, kind="stable")
+    for done in range(0, len(u), size):
+        progress.report("measuring pairs", done / len(u))
+        batch = by_source[done : done + size]
+        ends = np.union1d(u[batch], v[batch])
+        values[batch] = _among_ends(schur_complement(graph, ends), ends, u[batch], v[batch])
+    return values
+
+
+def _among_ends(reduced: Graph, ends: Vertices, u: Vertices, v: Vertices) -> Floats:
+    name = np.zeros(ends[-1] + 1, np.int32)
+    name[ends] = np.arange(len(ends))
+    asking = _with_questions(reduced, name[u], name[v])
+    plan = required_plan(asking, PASSES, "measuring these pairs", "ask for fewer at a time")
+    return _answers(asking, plan, name[u], name[v])
+
+
+def _with_questions(graph: Graph, u: Vertices, v: Vertices) -> Graph:
+    """The graph with an edge of weight 0 for each pair that has none."""
+    return graph.aligned(Graph.from_edges(graph.n, Edges.of(u, v)))[0]
+
+
+def _answers(asking: Graph, plan: Plan, u: Vertices, v: Vertices) -> Floats:
+    values, exponent = scaled_resistances(asking, plan)
+    edges, n = asking.edges(), np.int64(asking.n)
+    keys = np.minimum(u, v) * n + np.maximum(u, v)
+    with np.errstate(over="ignore"):
+        return np.ldexp(values[np.searchsorted(edges.sources * n + edges.targets, keys)], exponent)

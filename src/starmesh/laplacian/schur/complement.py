@@ -1,0 +1,79 @@
+"""The exact Schur complement, also known as Kron reduction."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.iterative import cost_of_solves
+from starmesh.laplacian.multifrontal.elimination import eliminate
+from starmesh.laplacian.multifrontal.plan import make_plan
+from starmesh.laplacian.multifrontal.remainder import Remainder
+from starmesh.laplacian.ordering.choice import Ordering, best_ordering
+from starmesh.laplacian.schur.core import STEPS_A_TERMINAL, core_and_rim, without_core
+from starmesh.laplacian.schur.star_mesh import peeled
+from starmesh.laplacian.spread import require_workable_spread
+from starmesh.support.arrays import Vertices
+from starmesh.support.errors import InputError
+from starmesh.support.memory import fits_in_memory, require_memory
+
+BYTES_AN_ENTRY = 12
+MANY_TERMINALS = 10_000
+DEAR_ELIMINATION = 2e11  # operations
+_FEWER_TERMINALS = "choose fewer terminals, or sparsify the graph and keep all its vertices"
+_PAIRS_INSTEAD = "it fills in too much; ask for the resistances of the pairs that you need instead"
+
+
+def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
+    """The graph on the terminals that behaves as the whole does; its vertex i is terminals[i].
+
+    No step subtracts, so each weight has a small relative error however far apart the input's
+    weights lie. Components without a terminal are dropped, and isolated terminals stay.
+    """
+    kept = checked_terminals(graph.n, terminals)
+    if MANY_TERMINALS <= len(kept) < graph.n:
+        size = len(core_and_rim(graph, kept)[1]) ** 2 * (8 + BYTES_AN_ENTRY)
+        require_memory(size, f"a dense result on {len(kept):,} terminals", _FEWER_TERMINALS)
+    require_workable_spread(graph)
+    graph, kept = peeled(graph, kept)
+    if np.array_equal(kept, np.arange(graph.n)):
+        return graph
+    ordering = best_ordering(graph, kept)
+    if _solving_pays(graph, len(kept), ordering) and (rest := without_core(graph, kept)):
+        return schur_complement(rest, kept)
+    return schur_by_ordering(graph, ordering)
+
+
+def _solving_pays(graph: Graph, terminals: int, ordering: Ordering) -> bool:
+    if ordering.cost < DEAR_ELIMINATION:
+        return False
+    by_solves = cost_of_solves(graph, terminals, STEPS_A_TERMINAL)
+    fits = fits_in_memory(3 * ordering.least_bytes)  # the widest front, and its children's blocks
+    return by_solves < (ordering.cost if fits else 30 * ordering.cost)
+
+
+def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
+    """The Schur complement on the vertices that an ordering leaves."""
+    require_memory(ordering.least_bytes, "eliminating this graph", _PAIRS_INSTEAD)
+    plan = make_plan(graph, ordering)
+    remainder = Remainder(graph, plan.fronts)
+    size = plan.bytes + remainder.most_entries * BYTES_AN_ENTRY
+    require_memory(size, "eliminating this graph", _PAIRS_INSTEAD)
+    return remainder.collect(eliminate(graph, plan))
+
+
+def checked_terminals(n: int, terminals: ArrayLike) -> Vertices:
+    kept = checked_vertices(n, terminals)
+    if np.bincount(kept).max(initial=0) > 1:
+        raise InputError("terminals must be distinct")
+    return kept
+
+
+def checked_vertices(n: int, vertices: ArrayLike) -> Vertices:
+    """The vertices as kernels take them, once each is known to be in the graph."""
+    array = np.asarray(vertices)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise InputError("vertices must be a flat list of integers")
+    outside = array[(array < 0) | (array >= n)]
+    if len(outside):
+        raise InputError(f"vertex {outside[0]} is not in the graph, which has {n} vertices")
+    return array.astype(np.int32)

@@ -1,0 +1,1 @@
+"""Comparing the spectra of two Laplacians."""

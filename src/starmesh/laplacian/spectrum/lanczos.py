@@ -1,0 +1,55 @@
+"""Lanczos iteration on a pair of Laplacians, for graphs whose weights are well scaled."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.linalg import eigvalsh_tridiagonal
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.iterative import IterativeSolver, cost_of_solves, currents, demand_of_flows
+from starmesh.laplacian.multifrontal.direct import DirectSolver
+from starmesh.laplacian.multifrontal.grounding import affordable_plan
+from starmesh.support.arrays import Floats
+from starmesh.support.threads import serial_blas
+
+Solve = Callable[[Floats], Floats]
+
+
+def solver_for(graph: Graph, solves: int) -> Solve:
+    """The cheaper way to solve L x = b that many times."""
+    plan = affordable_plan(graph, 2, cost_of_solves(graph, solves, steps=20))
+    return (DirectSolver(graph, plan) if plan else IterativeSolver(graph)).solve
+
+
+def random_demand(graph: Graph, rng: np.random.Generator) -> Floats:
+    """A Gaussian vector whose covariance is the Laplacian."""
+    edges = graph.edges()
+    flows = np.sqrt(edges.weights) * rng.standard_normal(len(edges))
+    return demand_of_flows(graph.n, edges, flows)
+
+
+def ritz_values(
+    exact: Graph, approximate: Graph, solve: Solve, rng: np.random.Generator
+) -> Iterator[tuple[float, float]]:
+    """After each step, inner bounds on the extreme eigenvalues of L' against L.
+
+    The start is uniform on the sphere of L's own norm. It ends if the space is exhausted.
+    """
+    diagonal: list[float] = []
+    couplings: list[float] = []
+    with serial_blas():
+        current, previous = solve(random_demand(exact, rng)), np.zeros(exact.n)
+        current /= np.sqrt(current @ currents(exact, current))
+        while True:
+            flow = currents(approximate, current)
+            diagonal.append(float(current @ flow))
+            low, high = (
+                eigvalsh_tridiagonal(diagonal, couplings, select="i", select_range=(i, i))[0]
+                for i in (0, len(couplings))
+            )
+            yield float(low), float(high)
+            following = solve(flow) - diagonal[-1] * current - sum(couplings[-1:]) * previous
+            couplings.append(abs(float(following @ currents(exact, following))) ** 0.5)
+            if couplings[-1] <= 1e-9 * high:
+                return
+            previous, current = current, following / couplings[-1]

@@ -1,0 +1,111 @@
+"""Tests of how two Laplacians compare. Their difference is a graph with signed weights."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.iterative import IterativeSolver, currents
+from starmesh.laplacian.multifrontal.elimination import eliminate
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.laplacian.spectrum.lanczos import random_demand
+from starmesh.laplacian.spread import lifting_scale
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.jit import kernel
+from starmesh.support.threads import parallel_map, serial_blas
+
+RESIDUAL = 5e-8
+TRIALS = 2
+MOST_STEPS = 250  # a pair so close to the bound that it needs more is turned down
+
+
+class Comparison(ABC):
+    """A graph L, and an approximation L' whose edges are among its own (see `Graph.aligned`)."""
+
+    def __init__(self, exact: Graph, approximate: Graph, scale: float) -> None:
+        self._exact, self._approximate, self._scale = exact, approximate, scale
+
+    def is_above(self, low: float) -> bool:
+        """Whether low·L ≺ L'."""
+        return self._is_definite(self._combined(-low, 1))
+
+    def is_below(self, high: float) -> bool:
+        """Whether L' ≺ high·L."""
+        return self._is_definite(self._combined(1, -1 / high))
+
+    def _combined(self, of_exact: float, of_approximate: float) -> Graph:
+        exact, factor = self._exact, of_approximate * self._scale
+        weights = exact.weights * (of_exact * self._scale)
+        _add_subgraph((exact.indptr, exact.indices, weights), self._approximate.rows, factor)
+        return Graph(exact.indptr, exact.indices, weights)
+
+    @abstractmethod
+    def _is_definite(self, signed: Graph) -> bool: ...
+
+
+class Pencil(Comparison):
+    """The exact test, for an elimination a side. The plan grounds each component."""
+
+    def __init__(self, exact: Graph, approximate: Graph, plan: Plan) -> None:
+        super().__init__(exact, approximate, min(lifting_scale(exact), lifting_scale(approximate)))
+        self._plan = plan
+
+    def _is_definite(self, signed: Graph) -> bool:
+        pivots = eliminate(signed, self._plan).pivots
+        return bool(((pivots > 0) & np.isfinite(pivots)).all())
+
+
+class IterativePencil(Comparison):
+    """A test for graphs that fill in. It says yes wrongly with probability under 1e-14.
+
+    Conjugate gradients that meet only positive curvature never shrink the residual's share along
+    a direction of negative energy. That share starts as a standard normal number, so each trial
+    reaches a residual of δ, in the norm of L's inverse, with probability under δ.
+    """
+
+    def __init__(
+        self, exact: Graph, approximate: Graph, solver: IterativeSolver, rng: np.random.Generator
+    ) -> None:
+        super().__init__(exact, approximate, 1.0)
+        self._solver, self._rng = solver, rng
+
+    def _is_definite(self, signed: Graph) -> bool:
+        with serial_blas():
+            streams = self._rng.spawn(TRIALS)
+            return all(parallel_map(lambda rng: self._converges(signed, rng), streams))
+
+    def _converges(self, signed: Graph, rng: np.random.Generator) -> bool:
+        demand = random_demand(self._exact, rng)
+        potentials, residual = np.zeros(signed.n), demand.copy()
+        direction = self._solver.precondition(residual)
+        energy = residual @ direction
+        for _ in range(MOST_STEPS):
+            if energy <= (RESIDUAL / 2) ** 2:
+                left = demand - currents(signed, potentials)
+                return bool(left @ self._solver.solve(left, 1e-3) <= RESIDUAL**2)
+            flow = currents(signed, direction)
+            if not (curvature := direction @ flow) > 0:
+                return False
+            potentials += energy / curvature * direction
+            residual -= energy / curvature * flow
+            guess = self._solver.precondition(residual)
+            previous, energy = energy, residual @ guess
+            direction = guess + energy / previous * direction
+        return False
+
+
+@kernel
+def _add_subgraph(
+    rows: tuple[Integers, Vertices, Floats], part: tuple[Integers, Vertices, Floats], factor: float
+) -> None:
+    indptr, indices, weights = rows
+    for v in range(len(indptr) - 1):
+        e, last = indptr[v], indptr[v + 1] - 1
+        for f in range(part[0][v], part[0][v + 1]):
+            while e + 16 <= last and indices[e + 16] <= part[1][f]:
+                e += 16
+            while e < last and indices[e] < part[1][f]:
+                e += 1
+            if e > last or indices[e] != part[1][f]:
+                raise ValueError("the approximation has an edge that the graph lacks")
+            weights[e] += factor * part[2][f]

@@ -1,0 +1,134 @@
+"""A site's share of the graph, and the choice of which of its vertices to eliminate."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from starmesh.coordinator.site import Site
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.reduction.boundary import kept_vertices
+from starmesh.reduction.low_fill import peel
+from starmesh.support.arrays import Integers, Mask, Vertices
+from starmesh.support.jit import kernel
+
+SMALL_FILL = 2**23  # edges
+LARGEST_GROWTH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Subnetwork:
+    """A graph that behaves on the kept vertices exactly as the site's own edges do."""
+
+    graph: Graph
+    names: Vertices  # each vertex's number in the whole network
+    kept: Mask
+
+    @staticmethod
+    def of(site: Site) -> Subnetwork:
+        names = site.graph.touched()
+        kept = np.zeros(site.graph.n, bool)
+        kept[kept_vertices(site)] = True
+        return Subnetwork(site.graph.induced(names), names, kept[names])
+
+    def message(self, edges: Edges | None = None) -> Edges:
+        """Some edges, or else all, under the network's numbers."""
+        return (self.graph.edges() if edges is None else edges).renumbered(self.names)
+
+    def without(self, gone: Mask) -> Subnetwork:
+        """After eliminating some vertices."""
+        if not gone.any():
+            return self
+        left = np.flatnonzero(~gone)
+        return Subnetwork(schur_complement(self.graph, left), self.names[left], self.kept[left])
+
+    @cached_property
+    def _peelable(self) -> tuple[Mask, int]:
+        return peel(self.graph, self.kept)
+
+    def light_guess(self) -> int:
+        """Roughly the edges of `lightest`, without eliminating anything."""
+        by_regions = np.maximum(self._regions.edges - self._regions.clique, 0).sum()
+        return self.graph.m - self._peelable[1] - int(by_regions)
+
+    def lightest(self) -> Subnetwork:
+        """With few edges, and never more than now."""
+        share = self
+        while share._peelable[1] > 0:
+            before, share = share.graph.m, share.without(share._peelable[0])
+            if share.graph.m > 0.9 * before:
+                break
+        regions = share._regions
+        options = [share.without(regions.members(regions.clique <= regions.edges))]
+        # Cliques overlap, so eliminating everything may pay when no single region does.
+        least = options[0].graph.m
+        if regions.clique.max(initial=0) < least and regions.clique.sum() <= LARGEST_GROWTH * least:
+            options.append(options[0].without(~options[0].kept))
+        return min(options, key=lambda option: option.graph.m)
+
+    def smallest(self) -> Subnetwork:
+        """With few vertices, since a sample's size grows with those, as far as the fill allows."""
+        regions = self._regions
+        clique = regions.clique
+        # A star's few edges beat any sample of its clique.
+        chosen = (clique <= regions.edges) | (regions.edges > 2 * regions.rim)
+        if int(self.kept.sum()) ** 2 // 2 > SMALL_FILL:
+            chosen &= (clique <= SMALL_FILL) | (2 * regions.size >= regions.rim)
+            order = np.argsort(clique, kind="stable")
+            fill = np.cumsum((clique * chosen)[order])
+            chosen[order] &= fill <= max(SMALL_FILL, LARGEST_GROWTH * self.graph.m)
+        return self.without(regions.members(chosen))
+
+    @cached_property
+    def _regions(self) -> _Regions:
+        label, counts = _survey(self.graph.indptr, self.graph.indices, self.kept)
+        return _Regions(label, counts[:, 0], counts[:, 1], counts[:, 2] // 2)
+
+
+@dataclass(frozen=True)
+class _Regions:
+    """The components of the vertices that are not kept. Each leaves a clique on its rim."""
+
+    label: Integers  # -1 for a kept vertex
+    size: Integers
+    rim: Integers
+    edges: Integers  # with at least one end inside
+
+    @property
+    def clique(self) -> Integers:
+        return self.rim * (self.rim - 1) // 2
+
+    def members(self, chosen: Mask) -> Mask:
+        return np.append(chosen, False)[self.label]
+
+
+@kernel
+def _survey(indptr: Integers, indices: Vertices, kept: Mask) -> tuple[Integers, Integers]:
+    """Labels, and for each region its vertices, its rim and twice its edges."""
+    n = len(kept)
+    label, queue = np.empty(n, np.int64), np.empty(n, np.int64)
+    label[:] = -1
+    counts, found = np.zeros((n, 3), np.int64), 0
+    for root in range(n):
+        if kept[root] or label[root] >= 0:
+            continue
+        label[root], queue[0] = found, root
+        head, tail, rim, ends = 0, 1, 0, 0
+        while head < tail:
+            for e in range(indptr[queue[head]], indptr[queue[head] + 1]):
+                u = indices[e]
+                ends += 1 + kept[u]
+                if label[u] != found:
+                    label[u], queue[tail] = found, u
+                    rim += kept[u]
+                    tail += not kept[u]
+            head += 1
+        counts[found, 0], counts[found, 1], counts[found, 2] = tail, rim, ends
+        found += 1
+    for v in range(n):
+        if kept[v]:
+            label[v] = -1
+    return label, counts[:found]

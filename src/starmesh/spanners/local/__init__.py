@@ -1,0 +1,1 @@
+"""Distances, path buying and pruning on one machine."""

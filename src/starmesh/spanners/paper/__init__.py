@@ -1,0 +1,1 @@
+"""The spanners of Zhu, Liu and Bi (ICML 2021)."""

@@ -1,0 +1,169 @@
+"""The paper's distributed breadth-first search: one root at a time, one round a layer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.local.distances import on_paths
+from starmesh.spanners.subgraphs import merge
+from starmesh.support.arrays import Integers, Mask, Vertices
+from starmesh.support.jit import kernel
+from starmesh.support.progress import report
+
+NOBODY = np.empty(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class SearchTree:
+    """A search's parents, the missing edges on each vertex's path, and the goals it reached."""
+
+    parent: Vertices
+    missing: Integers
+    ends: Vertices
+
+    def parent_edges(self, children: Vertices) -> Edges:
+        return Edges.of(children, self.parent[children])
+
+    def paths(self) -> Edges:
+        """The edges from the root to the goals."""
+        return self.parent_edges(on_paths(self.parent, self.ends))
+
+
+@site_task
+def next_layer(site: Site, layer: Vertices, pruned: Vertices, first: bool) -> Edges:
+    """Algorithm 3, line 6: each unvisited neighbour of the layer, and its lowest parent there."""
+    if first:
+        site.memory["bfs"] = np.zeros(site.graph.n, np.bool_), np.zeros(site.graph.n, np.bool_)
+    visited, scratch = site.memory["bfs"]
+    visited[layer] = visited[pruned] = True
+    children, parents = _neighbours(site.graph.indptr, site.graph.indices, layer, visited, scratch)
+    order = np.argsort(children)
+    return Edges.of(children[order], parents[order])
+
+
+def goals_at(n: int, vertices: Vertices) -> Vertices:
+    """Each of the vertices as a goal of its own."""
+    goal = np.full(n, -1, np.int32)
+    goal[vertices] = vertices
+    return goal
+
+
+def grow_tree(
+    sites: Sites,
+    root: int,
+    goal: Vertices,
+    owned: Graph,
+    most_missing: float = np.inf,
+    fewest_missing: bool = False,
+) -> SearchTree:
+    """Search until one vertex of each goal is reached. goal[v] names v's goal, or is -1.
+
+    Edges that are not in `owned` are missing. A vertex prefers an owned parent edge as in
+    Algorithm 3, or with `fewest_missing` the parent whose whole path misses least. One whose path
+    misses more than `most_missing` is pruned, and stays visited.
+    """
+    n = sites.n
+    parent, missing = np.full(n, -1, np.int32), np.zeros(n, np.int64)
+    in_layer, pending = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    pending[goal[goal >= 0]] = True
+    remaining = int(pending.sum())
+    layer, pruned, ends = np.array([root], np.int32), NOBODY, [NOBODY]
+    while len(layer):
+        arrivals = layer[(goal[layer] >= 0) & pending[goal[layer]]]
+        reached, firsts = np.unique(goal[arrivals], return_index=True)
+        pending[reached] = False
+        ends.append(arrivals[firsts])
+        if (remaining := remaining - len(reached)) == 0:
+            break
+        offers = Edges.concatenate(sites.ask(next_layer, layer, pruned, bool(layer[0] == root)))
+        in_layer[layer] = True
+        fresh = _adopt(
+            offers.sources, offers.targets, owned.indptr, owned.indices,
+            in_layer, parent, missing, fewest_missing,
+        )  # fmt: skip
+        in_layer[layer] = False
+        fresh.sort()
+        too_dear = missing[fresh] > most_missing
+        layer, pruned = fresh[~too_dear], fresh[too_dear]
+    return SearchTree(parent, missing, np.concatenate(ends))
+
+
+def bfs_trees(sites: Sites, roots: Vertices) -> Graph:
+    """The union of whole trees, in which each vertex takes its lowest-numbered parent."""
+    everyone, nothing = np.arange(sites.n, dtype=np.int32), merge(sites.n, [])
+    held, trees = nothing, []
+    for done, root in enumerate(roots):
+        report("Growing trees", done / len(roots))
+        trees.append(grow_tree(sites, root, everyone, nothing).paths())
+        if len(trees) * sites.n > 4 * held.m:  # trees overlap, so merge before they pile up
+            held, trees = merge(sites.n, [held.edges(), *trees]), []
+    return merge(sites.n, [held.edges(), *trees])
+
+
+@kernel
+def _neighbours(
+    indptr: Integers, indices: Vertices, layer: Vertices, visited: Mask, marked: Mask
+) -> tuple[Vertices, Vertices]:
+    """Scan from the rising layer, or from the unvisited side when the layer has most edges."""
+    n = len(visited)
+    outgoing = count = 0
+    for u in layer:
+        outgoing += indptr[u + 1] - indptr[u]
+    children, parents = np.empty(min(n, outgoing), np.int32), np.empty(min(n, outgoing), np.int32)
+    if 4 * outgoing > len(indices) + n:
+        for u in layer:
+            marked[u] = True
+        for v in range(n):
+            if not visited[v]:
+                for u in indices[indptr[v] : indptr[v + 1]]:
+                    if marked[u]:
+                        children[count], parents[count] = v, u
+                        count += 1
+                        break
+        marked[:] = False
+    else:
+        for u in layer:
+            for v in indices[indptr[u] : indptr[u + 1]]:
+                if not (visited[v] | marked[v]):
+                    marked[v], children[count], parents[count] = True, v, u
+                    count += 1
+        for v in children[:count]:
+            marked[v] = False
+    return children[:count], parents[:count]
+
+
+@kernel
+def _adopt(
+    children: Vertices,
+    offered: Vertices,
+    indptr: Integers,
+    indices: Vertices,
+    in_layer: Mask,
+    parent: Vertices,
+    missing: Integers,
+    fewest_missing: bool,
+) -> Vertices:
+    """Algorithm 3, lines 7 to 12: give each new vertex a parent, and return those vertices."""
+    fresh = np.empty(len(children), np.int32)
+    count = 0
+    for e in range(len(children)):
+        v, u = children[e], offered[e]
+        if parent[v] < 0:
+            fresh[count] = v
+            count += 1
+        elif fewest_missing and missing[u] != missing[parent[v]]:
+            if missing[u] > missing[parent[v]]:
+                continue
+        elif u > parent[v]:
+            continue
+        parent[v], missing[v] = u, missing[u] + 1
+    for v in fresh[:count]:
+        best = missing[v] + 1 if fewest_missing else len(parent)
+        for u in indices[indptr[v] : indptr[v + 1]]:
+            if in_layer[u] and missing[u] < best:
+                best = missing[u]
+                parent[v], missing[v] = u, best
+    return fresh[:count]

@@ -1,0 +1,1 @@
+"""Spectral sparsifiers of a graph on one machine: sampling, scores, refit and verified search."""

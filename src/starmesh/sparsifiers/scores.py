@@ -1,0 +1,66 @@
+"""How much each edge matters: to the whole Laplacian, and to the terminals alone."""
+
+import numpy as np
+
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.iterative import cost_of_solves
+from starmesh.laplacian.multifrontal.grounding import affordable_plan, required_plan
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.laplacian.resistance.effective import as_leverages, leverages
+from starmesh.laplacian.resistance.exact import PASSES, scaled_resistances
+from starmesh.support.arrays import Floats, Mask
+
+LEAST_LEAK = 0.01
+SHORT = 1e6  # times a terminal's strength, to ground it
+
+_JOB = "sampling this graph's edges"
+_ADVICE = "drop the edges whose weights are negligible, or use more sites"
+
+
+def plan_unless_dear(graph: Graph, passes: int, solves: int) -> Plan | None:
+    """A plan for that many eliminations, or None if that many iterative solves cost less."""
+    limit = cost_of_solves(graph, solves, steps=20)
+    if limit < np.inf:
+        return affordable_plan(graph, passes, limit)
+    return required_plan(graph, passes, _JOB, _ADVICE)
+
+
+def leverages_by(graph: Graph, plan: Plan | None, rng: np.random.Generator) -> Floats:
+    """Weight times resistance, in the order of `graph.edges()`. Exact if there is a plan."""
+    if plan is None:
+        return leverages(graph, graph.edges(), rng)
+    return as_leverages(*scaled_resistances(graph, plan), graph.edges().weights)
+
+
+def leaks_to_ground(graph: Graph, terminal: Mask) -> Floats:
+    """Each vertex's tie to the terminals at large, as a multiple of its strength.
+
+    A site cannot see the terminals at other sites, and takes them to be nearly as close as its own.
+    """
+    with np.errstate(all="ignore"):
+        shares = np.nan_to_num(graph.adjacency() @ terminal.astype(float) / graph.strengths())
+    typical = shares[~terminal].sum() / max(1, np.count_nonzero(~terminal))
+    return np.where(terminal, SHORT, LEAST_LEAK + typical / 2)
+
+
+def terminal_leverages(
+    graph: Graph, terminal: Mask, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Each edge's leverage, and the part of it that the terminals cannot see.
+
+    That part is its leverage with the terminals grounded. The rest is its leverage within their
+    harmonic subspace, as in Li and Schild's subspace sparsifiers.
+    """
+    plan = plan_unless_dear(graph, 2 * PASSES, solves=30)
+    whole, edges = leverages_by(graph, plan, rng), graph.edges()
+    strengths = np.minimum(graph.strengths(), np.finfo(float).max / SHORT / 2)
+    if plan is None:
+        # Sketches are too noisy to subtract. On an expander, each end adds 1/strength to R.
+        share = strengths[edges.targets] / (strengths[edges.sources] + strengths[edges.targets])
+        unseen = share * ~terminal[edges.sources] + (1 - share) * ~terminal[edges.targets]
+        return whole, whole * unseen
+    names = np.arange(1, graph.n + 1, dtype=np.int32)
+    leaks = Edges.of(np.zeros(graph.n), names, strengths * leaks_to_ground(graph, terminal))
+    grounded = Graph.from_edges(graph.n + 1, Edges.concatenate([leaks, edges.renumbered(names)]))
+    unseen = leverages_by(grounded, required_plan(grounded, PASSES, _JOB, _ADVICE), rng)
+    return whole, np.minimum(whole, unseen[grounded.m - graph.m :])

@@ -1,0 +1,93 @@
+"""One HTML file with every exhibit of a study, its settings, and what its jobs cost."""
+
+import base64
+import json
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+import yaml
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+from starmesh.studies.exhibits.tables import markdown_table
+
+SECTIONS = {"": "Reproduction", "schur": "Schur complements", "dynamic": "Graphs that change"}
+MEDIA = {".png": "image/png", ".csv": "text/csv"}
+MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+def write_report(
+    pages: list[Path], template: Path, study: dict[str, Any], exhibit_settings: dict[str, Any]
+) -> str:
+    """`pages` are the exhibits' Markdown files, in order. Their pictures and data are embedded."""
+    folder = Path(study["output"])
+    records = _job_records(folder)
+    settings = {Path(output): job["settings"] for job in records for output in job["outputs"]}
+    sections: dict[str, dict[str, Any]] = {}
+    for page in pages:
+        name = page.relative_to(folder / "figures").with_suffix("")
+        family = name.parts[0] if len(name.parts) > 1 else ""
+        section = {
+            "title": SECTIONS.get(family, family.capitalize()),
+            "settings": _yaml(study.get(family)),
+            "exhibits": [],
+        }
+        exhibit = _render(page) | {
+            "id": "-".join(name.parts),
+            "settings": _yaml(exhibit_settings.get(name.as_posix(), settings.get(page))),
+        }
+        sections.setdefault(family, section)["exhibits"].append(exhibit)
+    page_maker = jinja2.Template(template.read_text(encoding="utf-8"), autoescape=True)
+    return page_maker.render(
+        name=folder.name,
+        seed=study["seed"],
+        version=version("starmesh"),
+        sections=sections.values(),
+        jobs=Markup(MARKDOWN.render(markdown_table(_job_costs(records)))),
+    )
+
+
+def _render(page: Path) -> dict[str, Any]:
+    tokens = MARKDOWN.parse(page.read_text(encoding="utf-8"))
+    title = "".join(child.content for child in tokens[1].children or [])
+    for token in tokens:
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + 2)}"
+        for child in token.children or []:
+            for attribute in {"src", "href"} & set(child.attrs):
+                target = page.parent / str(child.attrs[attribute])
+                if target.suffix in MEDIA and target.stem == page.stem:
+                    content = base64.b64encode(target.read_bytes()).decode()
+                    child.attrs[attribute] = f"data:{MEDIA[target.suffix]};base64,{content}"
+                    child.attrs |= {"download": target.name} if attribute == "href" else {}
+    return {"title": title, "body": Markup(MARKDOWN.renderer.render(tokens, MARKDOWN.options, {}))}
+
+
+def _job_records(folder: Path) -> list[dict[str, Any]]:
+    records = [json.loads(path.read_bytes()) for path in sorted(folder.glob("jobs/*.json"))]
+    return [
+        job for job in records if job["rule"] != "write_report" and Path(job["output"]).exists()
+    ]
+
+
+def _job_costs(records: list[dict[str, Any]]) -> pd.DataFrame:
+    columns = ["rule", "seconds", "peak_mb", "code_version"]
+    rules = pd.DataFrame(records, columns=columns).groupby("rule")
+    return pd.DataFrame(
+        {
+            "jobs": rules.size(),
+            "seconds in all": rules["seconds"].sum(),
+            "longest, seconds": rules["seconds"].max(),
+            "peak memory, MB": rules["peak_mb"].max(),
+            "code version": rules["code_version"].agg(lambda found: ", ".join(sorted(set(found)))),
+        }
+    ).reset_index()
+
+
+def _yaml(settings: Any) -> str:
+    if not settings:
+        return ""
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)

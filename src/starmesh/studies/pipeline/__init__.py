@@ -1,0 +1,1 @@
+"""What Snakemake's rules run on: jobs, their inputs and their folder."""
