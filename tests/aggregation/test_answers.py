@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from topologies import SHAPES, connected_graphs, regular
 
 from starmesh.aggregation import radix
-from starmesh.aggregation.methods import METHODS, ask, prepare
+from starmesh.aggregation.catalogue import METHODS
+from starmesh.aggregation.methods import ask, prepare
 from starmesh.aggregation.paper import distinct, mode, selection
 from starmesh.aggregation.paper.certificate import certified_mode
 from starmesh.aggregation.paper.constants import Constants
@@ -17,6 +18,10 @@ from starmesh.aggregation.workloads import WORKLOADS
 from starmesh.congest.tree import Tree
 
 EXTREMES = [-(2**63), -(2**63) + 1, -(2**32), -1, 0, 1, 2**32, 2**63 - 2, 2**63 - 1]
+
+
+def methods_for(query):
+    return [name for name, entry in METHODS.items() if query in entry.queries]
 
 
 def most_common(values):
@@ -27,12 +32,12 @@ def most_common(values):
 def assert_all_exact(graph, values, **settings):
     """One network answers all queries in turn, so none may trip over what another left."""
     network, ordered = prepare(graph, values, **settings), np.sort(values)
-    for method in METHODS["select"]:
+    for method in methods_for("select"):
         for rank in {1, graph.n // 3 + 1, graph.n}:
             assert ask(network, "select", method, rank).value == ordered[rank - 1], method
-    for method, oracle in [*((method, False) for method in METHODS["mode"]), ("fast", True)]:
+    for method, oracle in [(method, False) for method in methods_for("mode")]:
         assert ask(network, "mode", method, oracle=oracle) == most_common(values), method
-        if method in METHODS["distinct"]:
+        if method in methods_for("distinct"):
             assert ask(network, "distinct", method, oracle=oracle).value == len(set(values))
 
 

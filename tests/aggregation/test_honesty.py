@@ -5,12 +5,16 @@ import numpy as np
 import pytest
 from topologies import from_networkx, regular, to_networkx
 
-from starmesh.aggregation.methods import METHODS, ask, prepare
+from starmesh.aggregation.catalogue import METHODS
+from starmesh.aggregation.methods import ask, prepare
 from starmesh.aggregation.workloads import WORKLOADS
 from starmesh.congest.tree import Tree
 
-RUNS = [(query, method, False) for query, methods in METHODS.items() for method in methods]
-RUNS += [("distinct", "fast", True), ("mode", "fast", True)]
+RUNS = [
+    (query, method, method == "fast-oracle")
+    for method, entry in METHODS.items()
+    for query in entry.queries
+]
 every_method = pytest.mark.parametrize(("query", "method", "oracle"), RUNS)
 
 

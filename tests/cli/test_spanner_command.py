@@ -1,12 +1,8 @@
 import json
 from pathlib import Path
-from typing import get_args
 
 import networkx as nx
 import pytest
-
-from starmesh.cli.spanner import Method
-from starmesh.spanners.methods import METHODS
 
 TRIANGLE = "source,target,length\nx,y,4\ny,z,4\nx,z,7\n"
 
@@ -27,10 +23,6 @@ def test_the_papers_method_takes_lengths_only_if_told_to_drop_them(starmesh_cli)
     refused = starmesh_cli(line, g=TRIANGLE, keep="x\n")
     assert (refused.exit_code, "counts hops" in refused.stderr) == (1, True)
     assert starmesh_cli(f"{line} --weights none").exit_code == 0
-
-
-def test_the_command_offers_every_method():
-    assert get_args(Method) == METHODS
 
 
 def test_a_real_road_network(starmesh_cli, public_file):

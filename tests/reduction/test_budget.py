@@ -93,7 +93,7 @@ def test_what_sites_remember_does_not_change_a_result():
 @pytest.mark.parametrize(
     ("method", "epsilon", "budget", "cause"),
     [
-        ("budget", None, None, "needs a budget"),
+        ("budget", None, None, "needs a value for budget"),
         ("budget", 0.3, 900, "either a budget or an epsilon"),
         ("budget", None, 0.5, "whole number"),
         ("certified", None, 900, "takes no budget"),

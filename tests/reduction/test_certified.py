@@ -15,6 +15,7 @@ from oracles import (
     rational_schur,
 )
 
+import starmesh
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.assignment import at_random, by_sectors, by_vertex
 from starmesh.graphs.datasets import circles
@@ -23,7 +24,7 @@ from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.laplacian.spectrum.pencil import IterativePencil
 from starmesh.reduction.low_fill import peel
-from starmesh.reduction.methods import reduce, sparsify
+from starmesh.reduction.methods import reduce
 from starmesh.sparsifiers import verified
 from starmesh.sparsifiers.stratified import StratifiedSampler
 from starmesh.support.errors import InputError
@@ -111,7 +112,7 @@ def test_what_sites_remember_does_not_change_a_result():
 def test_sparsify_gives_a_small_subgraph_within_epsilon(exact_check, monkeypatch):
     if not exact_check:
         monkeypatch.setattr(verified, "plan_unless_dear", lambda *_, **__: None)
-    sparse = sparsify(DENSE, 0.4)
+    sparse = verified.sparsify(DENSE, 0.4, np.random.default_rng(0))
     assert 0.3 < np.abs(eigenvalues(DENSE, sparse) - 1).max() <= 0.4
     assert sparse.m < DENSE.m / 4
     assert DENSE.aligned(sparse)[0].m == DENSE.m
@@ -119,17 +120,21 @@ def test_sparsify_gives_a_small_subgraph_within_epsilon(exact_check, monkeypatch
 
 @pytest.mark.parametrize("graph", [grid_graph(9, 9), random_graph(50, 30, 0), graph_of(3, [])])
 def test_sparsify_leaves_a_sparse_graph_as_it_is(graph):
-    assert np.array_equal(sparsify(graph, 0.3).weights, graph.weights)
+    assert np.array_equal(
+        verified.sparsify(graph, 0.3, np.random.default_rng(0)).weights, graph.weights
+    )
 
 
 @pytest.mark.parametrize("scale", [1e-320, 1e-300, 1e300, 1e307])
 def test_sparsify_holds_at_the_ends_of_the_float_range(scale):
     graph = graph_of(30, [(u, v, scale) for u, v in nx.complete_graph(30).edges])
-    assert is_within(graph, np.arange(30), sparsify(graph, 0.5), 0.5)
+    assert is_within(
+        graph, np.arange(30), verified.sparsify(graph, 0.5, np.random.default_rng(0)), 0.5
+    )
 
 
 def test_the_iterative_check_finds_the_true_range():
-    sparse = sparsify(DENSE, 0.5)
+    sparse = verified.sparsify(DENSE, 0.5, np.random.default_rng(0))
     low, *_, high = eigenvalues(DENSE, sparse)
     pencil = IterativePencil(DENSE, sparse, IterativeSolver(DENSE), np.random.default_rng(0))
     assert [pencil.is_above(low + step) for step in (-1e-3, 1e-6)] == [True, False]
@@ -149,6 +154,6 @@ def test_each_edge_is_drawn_with_its_own_chance():
 
 def test_bad_settings_are_named():
     with pytest.raises(InputError, match="choose from certified, spielman-srivastava"):
-        sparsify(DENSE, 0.3, method="x")
+        starmesh.sparsify(DENSE.adjacency(), 0.3, method="x")
     with pytest.raises(InputError, match="weight bits"):
         reduce(Sites.local(PARTS), TERMINALS, epsilon=0.3, weight_bits=-1)

@@ -65,7 +65,11 @@ def test_the_boundary_is_the_vertices_with_edges_at_two_sites():
 
 @pytest.mark.parametrize(
     ("method", "epsilon", "cause"),
-    [("local-sc", None, "needs an epsilon"), ("local-ss", 1.5, "at most 1"), ("x", 1, "unknown")],
+    [
+        ("local-sc", None, "needs a value for epsilon"),
+        ("local-ss", 1.5, "at most 1"),
+        ("x", 1, "unknown"),
+    ],
 )
 def test_bad_settings_are_named(method, epsilon, cause):
     with pytest.raises(InputError, match=cause):

@@ -11,8 +11,9 @@ from spanner_oracle import cases, deal, demand_of, edge_set, graph_of, stretch_o
 
 from starmesh.coordinator.sites import Sites
 from starmesh.spanners import demand as demand_module
+from starmesh.spanners.catalogue import METHODS
 from starmesh.spanners.local.stretch import max_stretch
-from starmesh.spanners.methods import HOP_METHODS, METHODS, RANDOMISED, build_spanner
+from starmesh.spanners.methods import build_spanner
 from starmesh.support.errors import InputError
 
 
@@ -20,7 +21,7 @@ from starmesh.support.errors import InputError
 @given(cases(), st.sampled_from([2, 0, 1, 3, 4, 2.5, 100]))
 def test_hops(method, case, stretch):
     graph, sites, demand, table = case
-    stretch = max(stretch, 2) if method in RANDOMISED else stretch
+    stretch = max(stretch, METHODS[method].least_stretch)
     spanner = build_spanner(sites, demand, stretch, method)
     assert max_stretch(graph, spanner, demand) == stretch_of(graph, spanner, table) <= stretch
 
@@ -41,7 +42,7 @@ def test_every_graph_on_up_to_five_vertices(kind):
         graph = graph_of(n, list(shape.edges))
         demand, table = demand_of(kind, n, np.random.default_rng(number).permutation(n)[:4])
         for method in METHODS:
-            for stretch in (2, 4) if method in RANDOMISED else (0, 1, 2):
+            for stretch in (2, 4) if METHODS[method].least_stretch else (0, 1, 2):
                 spanner = build_spanner(deal(graph, 2, number, 0.3), demand, stretch, method)
                 assert stretch_of(graph, spanner, table) <= stretch, (number, method)
 
@@ -78,7 +79,7 @@ def test_the_seed_fixes_the_result_and_sites_can_be_reused(method):
     assert runs[0][1] == runs[1][1]
 
 
-@pytest.mark.parametrize("method", HOP_METHODS)
+@pytest.mark.parametrize("method", [name for name, entry in METHODS.items() if entry.hops_only])
 def test_lengths_are_never_ignored(method):
     graph = graph_of(3, [(0, 1), (1, 2)], [1, 2])
     with pytest.raises(InputError, match="counts hops"):

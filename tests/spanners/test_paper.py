@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from spanner_oracle import cases, deal, demand_of, distances, edge_set, graph_of, stretch_of
 
 from starmesh.spanners import baselines
+from starmesh.spanners.check import checked
 from starmesh.spanners.demand import Demand
-from starmesh.spanners.methods import checked
 from starmesh.spanners.paper import constructions
 from starmesh.spanners.paper.bfs import bfs_trees, goals_at, grow_tree
 from starmesh.spanners.paper.clustering import cluster
@@ -132,7 +132,7 @@ def test_trees_take_the_lowest_parent(case):
 def test_needed_paths_reuse_edges():
     graph = graph_of(6, [(0, 3), (3, 4), (1, 2), (2, 4), (1, 3), (0, 5)])
     demand = Demand.between(6, [0, 1], [4])
-    assert edge_set(baselines.needed_paths(deal(graph, 2), demand)) == {(0, 3), (3, 4), (1, 3)}
+    assert edge_set(baselines.needed_paths(deal(graph, 2), demand, 0)) == {(0, 3), (3, 4), (1, 3)}
 
 
 @pytest.mark.parametrize("duplicates", [False, True])

@@ -1,12 +1,10 @@
-"""The three queries by method name, on a network whose tree stands and whose values are loaded."""
+"""Setting up a network and running an algorithm on it, with the checks that all of them share."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from starmesh.aggregation import combine, gathering, klw, landmarks, radix
 from starmesh.aggregation.candidates import Element
-from starmesh.aggregation.frequencies import Frequencies
-from starmesh.aggregation.paper import distinct, mode, selection
+from starmesh.aggregation.catalogue import METHODS, Algorithm, Query
 from starmesh.congest.network import Network
 from starmesh.congest.tree import build_tree
 from starmesh.graphs.graph import Graph
@@ -14,39 +12,35 @@ from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
 
-Query = Literal["select", "distinct", "mode"]
-
-SELECTORS: dict[str, Callable[[Network, int], int]] = {
-    "fast": radix.select,
-    "paper": selection.select,
-    "klw": klw.select,
-    "gather": gathering.select,
-}
-METHODS: dict[Query, tuple[str, ...]] = {
-    "select": tuple(SELECTORS),
-    "distinct": ("fast", "paper", "gather"),
-    "mode": ("fast", "paper", "paper-simple", "gather"),
-}
+SELECTION_BYTES_PER_NODE = 400
+BYTES_PER_PORT = 100
 
 
 class Answer(NamedTuple):
+    """The value of the rank, the number of distinct values, or the mode with its frequency."""
+
     value: int
     frequency: int | None = None
 
 
-def check_query(query: Query, method: str, n: int, rank: int | None = None) -> None:
-    if method not in METHODS[query]:
-        raise InputError(f"{query} has no method {method!r}; use {', '.join(METHODS[query])}")
-    if query == "select" and not (rank is not None and 1 <= rank <= n):
-        raise InputError(f"rank {rank} is impossible: ranks of {n:,} values run from 1 to {n:,}")
+MethodChoice = str | Callable[..., Answer] | Algorithm
 
 
-def require_room(query: Query, method: str, n: int, ports: int) -> None:
+def checked_algorithm(method: MethodChoice, query: Query, oracle: bool = False) -> Algorithm:
+    """The entry of a method that answers the query. `oracle` turns "fast" into "fast-oracle"."""
+    if oracle and method == "fast" and query != "select":
+        method = "fast-oracle"
+    able = {name: entry for name, entry in METHODS.items() if query in entry.queries}
+    if isinstance(method, str) and ":" not in method and method not in able:
+        raise InputError(f"{query} has no method {method!r}; use {', '.join(able)}")
+    return Algorithm.choose(method, able)
+
+
+def require_room(query: Query, algorithm: Algorithm, n: int, ports: int) -> None:
     """Refuse a query whose nodes' queues, which grow as it runs, would not fit."""
-    routed = query != "select" and method != "gather"
-    each = (4000 if method.startswith("paper") else 1500) if routed else 400  # bytes a node
-    job = f"{query} by method {method} on {n:,} nodes"
-    require_memory(n * each + 100 * ports, job, "use fewer values or a lower degree")
+    each = SELECTION_BYTES_PER_NODE if query == "select" else algorithm.bytes_per_node
+    job = f"{query} by method {algorithm.name} on {n:,} nodes"
+    require_memory(n * each + BYTES_PER_PORT * ports, job, "use fewer values or a lower degree")
 
 
 def prepare(graph: Graph, keys: Integers, **settings: Any) -> Network:
@@ -58,22 +52,26 @@ def prepare(graph: Graph, keys: Integers, **settings: Any) -> Network:
 
 
 def ask(
-    network: Network, query: Query, method: str, rank: int | None = None, oracle: bool = False
+    network: Network,
+    query: Query,
+    method: MethodChoice,
+    rank: int | None = None,
+    oracle: bool = False,
+    **parameters: object,
 ) -> Answer:
-    """`oracle` lets `fast` use the routing oracle. The paper's DISTINCT and MODE always use it."""
+    """Answer one query on a network from `prepare`.
+
+    Args:
+        network: The network. Its `costs()` grow by what the query takes.
+        query: "select", "distinct" or "mode".
+        method: A name in `catalogue.METHODS`, or a function `(network, query, rank) -> Answer`.
+        rank: For "select", counted from 1 for the smallest value.
+        oracle: Whether "fast" may use the routing oracle.
+        parameters: The function's other keyword arguments.
+    """
+    algorithm = checked_algorithm(method, query, oracle)
     network.load(Element, excluded=False)
-    if query == "select":
-        assert rank is not None
-        return Answer(SELECTORS[method](network, rank))
-    found = _frequencies(network, query == "mode", method, oracle)
-    return Answer(found.mode, found.frequency) if query == "mode" else Answer(found.distinct)
-
-
-def _frequencies(network: Network, wants_mode: bool, method: str, oracle: bool) -> Frequencies:
-    if method == "gather":
-        return gathering.frequencies(network)
-    if method == "fast":
-        return (combine if oracle else landmarks).frequencies(network, wants_mode)
-    if method == "paper" and wants_mode:
-        return mode.mode(network)
-    return distinct.frequencies(network, wants_mode)
+    answer = algorithm.load()(network, query, rank, **parameters)
+    if not isinstance(answer, Answer):
+        raise InputError(f"method {algorithm.name} must return an Answer, not {answer!r}")
+    return answer

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from starmesh.aggregation.catalogue import Query
 from starmesh.aggregation.keys import encode
-from starmesh.aggregation.methods import Query, ask, check_query, prepare, require_room
+from starmesh.aggregation.methods import ask, checked_algorithm, prepare, require_room
 from starmesh.congest.costs import Costs
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import LabelledGraph
@@ -139,14 +140,16 @@ def aggregate(
     given, values = _own_network(graph, values) if graph is not None else (None, values)
     keys, encoding = encode(values.values() if isinstance(values, Mapping) else values)
     n = len(keys)
-    check_query(query, method, n, rank)
+    algorithm = checked_algorithm(method, query, oracle)
+    if rank is not None and not 1 <= rank <= n:
+        raise InputError(f"rank {rank} is impossible: ranks of {n:,} values run from 1 to {n:,}")
     if given is None:
         degree = min(DEFAULT_DEGREE, n - 1) if degree is None else _whole("the degree", degree)
         check_degree(n, degree)
-        require_room(query, method, n, n * degree)
+        require_room(query, algorithm, n, n * degree)
         topology = random_regular(n, degree, np.random.default_rng([seed, n]))
     else:
-        require_room(query, method, n, 2 * given.m)
+        require_room(query, algorithm, n, 2 * given.m)
         topology = given
     if topology.n != n:
         raise InputError(f"{topology.n:,} vertices need one value each, not {n:,} in all")

@@ -9,14 +9,19 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from starmesh.api.site_options import require_seed
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import on_vertices, with_ground
 from starmesh.io.containers import GraphLike, as_labelled, like
 from starmesh.laplacian.resistance import effective
 from starmesh.laplacian.schur import complement
+from starmesh.sparsifiers.catalogue import METHODS as SPARSIFIERS
+from starmesh.sparsifiers.sampling import checked_epsilon
 from starmesh.support.arrays import Floats
 from starmesh.support.errors import InputError
+from starmesh.support.method import Method
 
 
 def schur_complement(
@@ -87,11 +92,11 @@ def sparsify(
 
     "certified" verifies that bound. "spielman-srivastava" samples as published, without a check.
     """
-    from starmesh.reduction import methods
-
     require_seed(seed)
     labelled = as_labelled(adjacency, weight=weight)
-    sparse = methods.sparsify(labelled.graph, epsilon, seed, method)
+    sparse = Method.choose(method, SPARSIFIERS).load()(
+        labelled.graph, checked_epsilon(epsilon), np.random.default_rng(seed)
+    )
     return like(adjacency, replace(labelled, graph=sparse, notes=()), weight)
 
 

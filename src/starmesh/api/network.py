@@ -17,9 +17,9 @@ from starmesh.api.sources import (
 )
 from starmesh.coordinator.labels import agree_on_labels, labelled_site
 from starmesh.coordinator.mpi_launch import RanksNeededError, is_launched
-from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.site import Site, send_edges
 from starmesh.coordinator.sites import Engine, LocalEngine, Sites
-from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.graphs.graph import Graph, union
 from starmesh.graphs.labelled import LabelledGraph, Labels, Unit
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support.errors import InputError
@@ -40,15 +40,9 @@ class LabelledSites:
 
     def whole_graph(self) -> Graph:
         """Every site's edges together, to check a result against. The ledger leaves them out."""
-        ledger = self.sites.take_ledger()
-        parts = self.sites.ask(hand_over_edges)
-        self.sites.ledger = ledger
+        with self.sites.aside():
+            parts = self.sites.ask(send_edges)
         return union(self.sites.n, parts, "min" if self.unit == "length" else "sum")
-
-
-@site_task
-def hand_over_edges(site: Site) -> Edges:
-    return site.graph.edges()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import on_vertices, with_ground
 from starmesh.io.containers import like
 from starmesh.reduction import methods
+from starmesh.reduction.catalogue import METHODS
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
 
@@ -53,11 +54,17 @@ def reduce(
     (1.5, 2)
     """
     sources = as_sources(graphs)
+    load_protocols()
     options = SiteOptions(sites=sites, seed=seed, engine=engine)
     with open_network(sources, options=options, weight=weight) as network:
         vertices = network.labels.find_terminals(terminals)
         result = reduce_network(network, vertices, epsilon, method, budget, check)
     return replace(result, graph=like(sources[0], result.graph, weight))
+
+
+def load_protocols() -> None:
+    for entry in METHODS.values():
+        entry.load()
 
 
 def reduce_network(

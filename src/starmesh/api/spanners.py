@@ -11,7 +11,7 @@ from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.io.containers import like
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
-from starmesh.spanners.methods import build_spanner, check_request
+from starmesh.spanners.methods import build_spanner, checked_method
 from starmesh.support import progress
 from starmesh.support.errors import InputError
 
@@ -57,7 +57,7 @@ def spanner(
     (5, 1.0)
     """
     require_one_demand(sources, pairs, terminals)
-    check_request(method, stretch)
+    checked_method(method, stretch)
     measure = engine == "local" if measure is None else measure
     inputs = as_sources(graphs)
     options = SiteOptions(sites=sites, seed=seed, engine=engine)

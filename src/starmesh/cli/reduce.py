@@ -1,7 +1,7 @@
 """starmesh reduce"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Option
 
@@ -9,9 +9,10 @@ from starmesh.api.site_options import SiteOptions
 from starmesh.cli.options import Check, GraphFiles, Json, Output, Plot
 from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
 from starmesh.io.options import ReadOptions
+from starmesh.reduction.catalogue import METHODS
 from starmesh.support.errors import InputError
 
-Method = Literal["certified", "budget", "send-all", "local-ss", "local-sc"]
+Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
 
 
 def reduce(
@@ -48,10 +49,11 @@ def reduce(
       starmesh reduce north.csv south.csv --terminals keep.txt --epsilon 0.1 -o small.csv
     """
     from starmesh.api.network import open_network
-    from starmesh.api.reduction import reduce_network
+    from starmesh.api.reduction import load_protocols, reduce_network
     from starmesh.io.lists import read_vertices
 
     check_outputs(output, plot)
+    load_protocols()
     if updates is not None:
         from starmesh.api.dynamic import replay_updates
 

@@ -1,7 +1,7 @@
 """starmesh spanner"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Option
 
@@ -9,10 +9,9 @@ from starmesh.api.site_options import SiteOptions
 from starmesh.cli.options import GraphFiles, Json, Output, Plot
 from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
 from starmesh.io.options import ReadOptions
+from starmesh.spanners.catalogue import METHODS
 
-Method = Literal[
-    "smallest", "cheapest", "paper", "send-all", "bfs-trees", "needed-paths", "all-pairs"
-]
+Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
 
 
 def spanner(
@@ -56,10 +55,10 @@ def spanner(
     from starmesh.api.spanners import require_one_demand, span_network
     from starmesh.io.lists import read_pairs, read_vertices
     from starmesh.spanners.demand import Demand
-    from starmesh.spanners.methods import check_request
+    from starmesh.spanners.methods import checked_method
 
     require_one_demand(sources, pairs, terminals)
-    check_request(method, stretch)
+    checked_method(method, stretch)
     check_outputs(output, plot)
     measure = options.engine == "local" if measure is None else measure
     duplicates = len(graphs) > 1 or options.site_column is not None

@@ -8,14 +8,15 @@ import numpy as np
 
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import GROUND, LabelledGraph, Labels, in_label_order
 from starmesh.support.arrays import Integers, Vertices
 
 
 def labelled_site(index: int, own: LabelledGraph, seed: int) -> Site:
     """A site that still numbers its vertices in its own way."""
-    return Site(index, own.graph, seed, {"labels": (own.labels, own.ground)})
+    site = Site(index, own.graph, seed)
+    site.memory["labels"] = own.labels, own.ground
+    return site
 
 
 def agree_on_labels(sites: Sites) -> tuple[Labels, int | None]:
@@ -40,7 +41,7 @@ def tell_labels(site: Site) -> tuple[Integers | str, bool]:
 
 @site_task
 def adopt_numbers(site: Site, n: int, numbers: Vertices) -> None:
-    site.graph = Graph.from_edges(n, site.graph.edges().renumbered(numbers))
+    site.hold(n, site.edges().renumbered(numbers))
 
 
 def _pack(labels: Sequence[Any]) -> Integers | str:

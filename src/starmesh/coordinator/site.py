@@ -2,29 +2,74 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
 
 from starmesh.coordinator import wire
-from starmesh.graphs.graph import Graph
+from starmesh.graphs.graph import Edges, Graph
 from starmesh.support.errors import MessageError
 
 Task = TypeVar("Task", bound=Callable[..., Any])
 Value = TypeVar("Value")
 
+# A site with a smaller part of the vertices than this keeps no row for the others.
+VERTICES_PER_OWN_VERTEX = 16
+FEW_VERTICES = 1024
+
 _TASKS: dict[int, Callable[..., Any]] = {}
 
 
-@dataclass
 class Site:
-    """All that a task may see. `memory` lasts from one request to the next."""
+    """All that a task may see: one site's edges, its coins and what it has remembered.
 
-    index: int
-    graph: Graph
-    seed: int = 0
-    memory: dict[str, Any] = field(default_factory=dict)
+    A site's memory follows its own edges, however many vertices the network has.
+
+    Attributes:
+        index: The site's number, from 0.
+        n: The number of vertices in the whole network.
+        vertices: Those at which the site has an edge, in rising order.
+        memory: Whatever tasks store. It lasts from one request to the next.
+    """
+
+    def __init__(self, index: int, graph: Graph, seed: int = 0) -> None:
+        self.index, self.seed = index, seed
+        self.memory: dict[str, Any] = {}
+        self.hold(graph.n, graph)
+
+    def hold(self, n: int, edges: Graph | Edges) -> None:
+        """Take these as the site's edges, on the vertices 0..n-1. A list has each edge once."""
+        self.n = n
+        if isinstance(edges, Graph):
+            self.vertices = edges.touched()
+        else:
+            self.vertices = np.union1d(edges.sources, edges.targets)
+        self._is_compact = n > VERTICES_PER_OWN_VERTEX * len(self.vertices) + FEW_VERTICES
+        if isinstance(edges, Graph):
+            self._graph = edges.induced(self.vertices) if self._is_compact else edges
+        elif self._is_compact:
+            sources, targets = np.searchsorted(self.vertices, [edges.sources, edges.targets])
+            own = Edges.of(sources, targets, edges.weights)
+            self._graph = Graph.from_edges(len(self.vertices), own)
+        else:
+            self._graph = Graph.from_edges(n, edges)
+
+    @property
+    def graph(self) -> Graph:
+        """The site's edges on all n vertices. A site with few of them builds this on each use."""
+        if not self._is_compact:
+            return self._graph
+        indptr = np.repeat(self._graph.indptr, np.diff(self.vertices, prepend=-1, append=self.n))
+        return Graph(indptr, self.vertices[self._graph.indices], self._graph.weights)
+
+    def own_graph(self) -> Graph:
+        """The site's edges on its own vertices alone: vertex i is `vertices[i]`."""
+        return self._graph if self._is_compact else self._graph.induced(self.vertices)
+
+    def edges(self) -> Edges:
+        """The site's edges, each once, lower end first and sorted."""
+        edges = self._graph.edges()
+        return edges.renumbered(self.vertices) if self._is_compact else edges
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream that depends only on the seed, the site and the purpose."""
@@ -54,7 +99,13 @@ def task_code(task: Callable[..., Any]) -> int:
 def site_task(task: Task) -> Task:
     """Let the coordinator ask for `task(site, *arguments)`. Sites run nothing else."""
     rival = _TASKS.get(task_code(task), task)
-    if rival.__qualname__ != task.__qualname__:
+    if (rival.__module__, rival.__qualname__) != (task.__module__, task.__qualname__):
         raise ValueError(f"{task.__qualname__} and {rival.__qualname__} share a code: rename one")
     _TASKS[task_code(task)] = task
     return task
+
+
+@site_task
+def send_edges(site: Site) -> Edges:
+    """The task that sends every edge, at full precision."""
+    return site.edges()

@@ -100,6 +100,18 @@ class Sites:
         finally:
             self._phase = outer
 
+    @contextmanager
+    def aside(self) -> Iterator[Ledger]:
+        """Count the block's traffic in a ledger of its own, and leave it out of `ledger`.
+
+        This is for measuring a result from outside. A protocol's own traffic must be counted.
+        """
+        counted, self.ledger = self.ledger, Ledger()
+        try:
+            yield self.ledger
+        finally:
+            self.ledger = counted
+
     def take_ledger(self) -> Ledger:
         """The traffic so far. Counting starts again, and sites keep what they have computed."""
         ledger, self.ledger = self.ledger, Ledger()

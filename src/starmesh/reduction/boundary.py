@@ -28,9 +28,9 @@ def kept_vertices(site: Site) -> Vertices:
 
 @site_task
 def list_vertices(site: Site) -> Vertices:
-    return site.graph.touched()
+    return site.vertices
 
 
 @site_task
 def note_kept(site: Site, keep: Mask) -> None:
-    site.memory["kept"] = site.graph.touched()[keep]
+    site.memory["kept"] = site.vertices[keep]

@@ -28,7 +28,9 @@ class BudgetError(InputError):
         return f"a budget of {self.budget} edges is too small; the least that works is {self.least}"
 
 
-def within_budget(sites: Sites, terminals: Vertices, budget: int, bits: int | None) -> Graph:
+def within_budget(
+    sites: Sites, terminals: Vertices, budget: int, weight_bits: int | None = None
+) -> Graph:
     """The Schur complement from at most `budget` edges. It is exact if they suffice for that."""
     announce_kept(sites, terminals)
     with sites.phase("quotas"):
@@ -39,7 +41,7 @@ def within_budget(sites: Sites, terminals: Vertices, budget: int, bits: int | No
         if budget < exact.sum():
             curves = sites.ask(tabulate_sizes, np.sort(terminals))
             quotas = _share_out(budget, least, exact, np.array(curves))
-    orders = {index: (int(quota), bits) for index, quota in enumerate(quotas)}
+    orders = {index: (int(quota), weight_bits) for index, quota in enumerate(quotas)}
     return schur_complement(union(sites.n, sites.ask_each(send_quota, orders).values()), terminals)
 
 

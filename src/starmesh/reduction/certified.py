@@ -14,10 +14,16 @@ from starmesh.support.arrays import Vertices
 CLOSE = 1.25  # the light graph is sampled too if it is within this factor of the other's sample
 
 
-def certified(sites: Sites, terminals: Vertices, epsilon: float | None, bits: int | None) -> Graph:
+def certified(
+    sites: Sites, terminals: Vertices, epsilon: float | None = None, weight_bits: int | None = None
+) -> Graph:
     """The Schur complement within ε, or exactly without one."""
     announce_kept(sites, terminals)
-    parts = sites.ask(send_exact) if epsilon is None else sites.ask(send_certified, epsilon, bits)
+    parts = (
+        sites.ask(send_exact)
+        if epsilon is None
+        else sites.ask(send_certified, epsilon, weight_bits)
+    )
     return schur_complement(union(sites.n, parts), terminals)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.site import Site, send_edges, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph, union
@@ -19,22 +19,21 @@ def send_all(sites: Sites, terminals: Vertices) -> Graph:
     return schur_complement(union(sites.n, sites.ask(send_edges)), terminals)
 
 
-def local_ss(sites: Sites, terminals: Vertices, epsilon: float, bits: int | None) -> Graph:
+def local_ss(
+    sites: Sites, terminals: Vertices, epsilon: float, weight_bits: int | None = None
+) -> Graph:
     """Theorem 4: each site sends a sparsifier of its own graph."""
-    return schur_complement(union(sites.n, sites.ask(sparsify, epsilon, bits)), terminals)
+    return schur_complement(union(sites.n, sites.ask(sparsify, epsilon, weight_bits)), terminals)
 
 
-def local_sc(sites: Sites, terminals: Vertices, epsilon: float, bits: int | None) -> Graph:
+def local_sc(
+    sites: Sites, terminals: Vertices, epsilon: float, weight_bits: int | None = None
+) -> Graph:
     """Algorithm 1: each site sends a sparsifier of its own Schur complement."""
     announce_kept(sites, terminals)
     return schur_complement(
-        union(sites.n, sites.ask(reduce_and_sparsify, epsilon, bits)), terminals
+        union(sites.n, sites.ask(reduce_and_sparsify, epsilon, weight_bits)), terminals
     )
-
-
-@site_task
-def send_edges(site: Site) -> Edges:
-    return site.graph.edges()
 
 
 @site_task

@@ -29,10 +29,8 @@ class Subnetwork:
 
     @staticmethod
     def of(site: Site) -> Subnetwork:
-        names = site.graph.touched()
-        kept = np.zeros(site.graph.n, bool)
-        kept[kept_vertices(site)] = True
-        return Subnetwork(site.graph.induced(names), names, kept[names])
+        kept = np.isin(site.vertices, kept_vertices(site))
+        return Subnetwork(site.own_graph(), site.vertices, kept)
 
     def message(self, edges: Edges | None = None) -> Edges:
         """Some edges, or else all, under the network's numbers."""

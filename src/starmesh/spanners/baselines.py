@@ -1,23 +1,19 @@
-"""What the paper's constructions have to beat. The union of trees is `bfs.bfs_trees`."""
+"""What the paper's constructions have to beat."""
 
 import math
 
 import numpy as np
 
-from starmesh.coordinator.site import Site, site_task
+from starmesh.coordinator.site import Site, send_edges, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.check import checked
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.paper.bfs import bfs_trees, goals_at, grow_tree
 from starmesh.spanners.paper.clustering import edges_at
 from starmesh.spanners.subgraphs import merge
 from starmesh.support.arrays import Integers
 from starmesh.support.progress import report
-
-
-@site_task
-def all_edges(site: Site) -> Edges:
-    return site.graph.edges()
 
 
 @site_task
@@ -30,18 +26,34 @@ def locally_light_edges(site: Site, threshold: int) -> Edges:
     return edges_at(site, site.graph.degrees() <= threshold)
 
 
-def send_all(sites: Sites) -> Graph:
-    return merge(sites.n, sites.ask(all_edges))
+def send_all(sites: Sites, demand: Demand, stretch: float) -> Graph:
+    """The whole graph."""
+    with sites.phase("edges"):
+        return merge(sites.n, sites.ask(send_edges))
 
 
-def needed_paths(sites: Sites, demand: Demand) -> Graph:
+def root_trees(sites: Sites, demand: Demand, stretch: float) -> Graph:
+    """The union of the roots' breadth-first trees, which keeps their distances exactly."""
+    with sites.phase("trees"):
+        return bfs_trees(sites, demand.roots)
+
+
+def needed_paths(sites: Sites, demand: Demand, stretch: float) -> Graph:
     """One shortest path a pair, routed over the edges of earlier paths where it can be."""
     spanner = merge(sites.n, [])
     for done, (root, targets) in enumerate(demand.groups()):
         report("Finding paths", done / len(demand.roots))
-        tree = grow_tree(sites, root, goals_at(sites.n, targets), spanner, fewest_missing=True)
+        with sites.phase("paths"):
+            tree = grow_tree(sites, root, goals_at(sites.n, targets), spanner, fewest_missing=True)
         spanner = merge(sites.n, [spanner.edges(), tree.paths()])
     return spanner
+
+
+def checked_all_pairs(
+    sites: Sites, demand: Demand, stretch: float, duplicates: bool = True
+) -> Graph:
+    """`all_pairs`, repaired where it misses the stretch."""
+    return checked(sites, all_pairs(sites, duplicates), demand, stretch)
 
 
 def all_pairs(sites: Sites, duplicates: bool) -> Graph:

@@ -26,6 +26,12 @@ RESOLUTION = 1.11  # the search ends when a sample passes and one this much smal
 CHECKS = 5  # eliminations that a typical search takes
 
 
+def sparsify(graph: Graph, epsilon: float, rng: np.random.Generator) -> Graph:
+    """A verified sparsifier whose weights are not rounded, or the graph if no edge can go."""
+    edges = certified_sparsifier(graph, epsilon, rng, ALL_BITS)
+    return graph if len(edges) == graph.m else Graph.from_edges(graph.n, edges)
+
+
 def certified_sparsifier(
     graph: Graph, epsilon: float, rng: np.random.Generator, bits: int | None = None
 ) -> Edges:

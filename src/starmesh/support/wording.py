@@ -1,6 +1,38 @@
-"""Phrases for messages about graphs and files."""
+"""Phrases for messages, in the terms of the interface that the user is in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+Interface = Literal["python", "command line", "config"]
+
+_interfaces: list[Interface] = ["python"]
+
+
+@contextmanager
+def speaking(interface: Interface) -> Iterator[None]:
+    """Within the block, `option` uses this interface's spelling, on every thread."""
+    _interfaces.append(interface)
+    try:
+        yield
+    finally:
+        _interfaces.pop()
+
+
+def option(name: str, value: object = None, function: str | None = None) -> str:
+    """An option as the user writes it: `--weights none`, `weights='none'` or `weights: none`.
+
+    `function` names the Python function that takes it, where the user may have called another.
+    """
+    match _interfaces[-1], value:
+        case "command line", None | True:
+            return f"--{name.replace('_', '-')}"
+        case "command line", _:
+            return f"--{name.replace('_', '-')} {value}"
+        case "config", _:
+            return name if value is None else f"`{name}: {value}`"
+    keyword = name + "=" + ("..." if value is None else repr(value))
+    return f"{function}(..., {keyword})" if function else keyword
 
 
 def counted(count: int, singular: str, plural: str | None = None) -> str:

@@ -84,11 +84,8 @@ class DynamicProtocol:
 
     def whole_graph(self) -> Graph:
         """Every site's present edges, to check the result against. The ledger leaves them out."""
-        ledger = self._sites.take_ledger()
-        try:
+        with self._sites.aside():
             return union(self._n, self._sites.ask(tasks.hand_over_current_edges))
-        finally:
-            self._sites.ledger = ledger
 
     def _introduce(self, site: int, arrivals: list[int]) -> None:
         """A site has met new vertices. It and their former holders learn which are now shared."""

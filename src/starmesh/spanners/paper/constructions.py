@@ -11,6 +11,7 @@ import numpy as np
 
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.check import checked
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.paper.bfs import NOBODY, SearchTree, bfs_trees, goals_at, grow_tree
 from starmesh.spanners.paper.clustering import cluster
@@ -65,6 +66,11 @@ def draw_plan(
         end_edges=end_edges,
         linked=sample(centres, 16 * c * log / end_edges),
     )
+
+
+def checked_construction(sites: Sites, demand: Demand, stretch: float) -> Graph:
+    """`construct`, repaired where it misses the stretch."""
+    return checked(sites, construct(sites, demand, stretch), demand, stretch)
 
 
 def construct(

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from starmesh.coordinator import wire
-from starmesh.coordinator.site import Site, site_task, task_code
+from starmesh.coordinator.site import Site, send_edges, site_task, task_code
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.spanners.baselines import all_edges
 from starmesh.spanners.subgraphs import counts_hops, merge
 
 SMALL_SITE_BYTES = 128  # a site this small sends its edges at once: asking twice would cost more
@@ -34,7 +33,7 @@ class Census:
     def fetch_everything(self, sites: Sites) -> Graph:
         silent = {index: () for index in range(sites.count) if index not in self.received}
         with sites.phase("edges"):
-            parts = sites.ask_each(all_edges, silent)
+            parts = sites.ask_each(send_edges, silent)
         return merge(sites.n, [*self.received.values(), *parts.values()])
 
 

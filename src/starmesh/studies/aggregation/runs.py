@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from starmesh.aggregation.methods import METHODS, ask, prepare
+from starmesh.aggregation.catalogue import METHODS, QUERIES
+from starmesh.aggregation.methods import ask, prepare
 from starmesh.aggregation.workloads import WORKLOADS, true_answer
 from starmesh.congest.tree import Tree
 from starmesh.studies.aggregation.networks import load_network
@@ -21,13 +22,12 @@ def run_aggregation(
         graph = load_network(network, run)
         keys = WORKLOADS[distribution](graph.n, stream(seed, run, f"values {distribution}"))
         rank = (graph.n + 1) // 2
-        for query, known in METHODS.items():
+        for query in QUERIES:
             for method in methods:
-                oracle = method == "fast-oracle" and query != "select"
-                if method not in known and not oracle:
+                if query not in METHODS[method].queries:
                     continue
                 nodes = prepare(graph, keys, seed=derived_seed(seed, run, f"coins {query}"))
-                answer = ask(nodes, query, "fast" if oracle else method, rank, oracle)
+                answer = ask(nodes, query, method, rank)
                 if answer != (expected := true_answer(keys, query, rank)):
                     raise AssertionError(f"{method} {query} gave {answer}, not {expected}")
                 costs = nodes.costs()

@@ -15,9 +15,10 @@ from starmesh.coordinator.sites import Sites
 from starmesh.graphs import families
 from starmesh.graphs.assignment import at_random
 from starmesh.graphs.graph import Graph
+from starmesh.spanners.catalogue import METHODS
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
-from starmesh.spanners.methods import RANDOMISED, build_spanner
+from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.subgraphs import merge
 from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.studies.spanners.config import SpannerBounds, SpannerGraph, SpannerSweep
@@ -66,7 +67,7 @@ def _rows(
             parts = _deal(graph, site_count, sweep.copies, stream(seed, run, "sites"))
             demand = draw_demand(sweep.demand, graph.n, count, stream(seed, run, "demand"))
             for stretch, method in product(sweep.stretch, sweep.methods):
-                if stretch < 2 and method in RANDOMISED:
+                if stretch < METHODS[method].least_stretch:
                     continue
                 sites = Sites.local(parts, derived_seed(seed, run, "protocol"))
                 spanner = build_spanner(sites, demand, stretch, method, sweep.copies > 0)

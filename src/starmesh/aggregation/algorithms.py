@@ -1,0 +1,50 @@
+"""The built-in algorithms. Each runs on a network whose tree stands and whose values are loaded."""
+
+from starmesh.aggregation import combine, gathering, landmarks, radix
+from starmesh.aggregation.catalogue import Query
+from starmesh.aggregation.frequencies import Frequencies
+from starmesh.aggregation.klw import select as select_by_pivots
+from starmesh.aggregation.methods import Answer
+from starmesh.aggregation.paper import distinct, mode, selection
+from starmesh.congest.network import Network
+
+
+def fast(network: Network, query: Query, rank: int) -> Answer:
+    """SELECTION by radix; DISTINCT and MODE by hash and combine, on routes through landmarks."""
+    if query == "select":
+        return Answer(radix.select(network, rank))
+    return _answer(query, landmarks.frequencies(network, query == "mode"))
+
+
+def fast_oracle(network: Network, query: Query, rank: int) -> Answer:
+    """Hash and combine, on the routing oracle's shortest paths."""
+    return _answer(query, combine.frequencies(network, query == "mode"))
+
+
+def paper(network: Network, query: Query, rank: int) -> Answer:
+    """Algorithms 2, 4 and 5 of Jia and others (2022). The last two use the routing oracle."""
+    if query == "select":
+        return Answer(selection.select(network, rank))
+    found = mode.mode(network) if query == "mode" else distinct.frequencies(network, False)
+    return _answer(query, found)
+
+
+def paper_simple(network: Network, query: Query, rank: int) -> Answer:
+    """Their Simple MODE, which is Algorithm 4 with a maximum in place of the sum."""
+    return _answer(query, distinct.frequencies(network, True))
+
+
+def klw(network: Network, query: Query, rank: int) -> Answer:
+    """The randomised selection of Kuhn, Locher and Wattenhofer (2007)."""
+    return Answer(select_by_pivots(network, rank))
+
+
+def gather(network: Network, query: Query, rank: int) -> Answer:
+    """The trivial rival: every value goes to the root."""
+    if query == "select":
+        return Answer(gathering.select(network, rank))
+    return _answer(query, gathering.frequencies(network))
+
+
+def _answer(query: Query, found: Frequencies) -> Answer:
+    return Answer(found.mode, found.frequency) if query == "mode" else Answer(found.distinct)

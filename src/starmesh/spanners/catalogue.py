@@ -1,0 +1,43 @@
+"""The spanner methods. Each is a function `(sites, demand, stretch) -> Graph`."""
+
+from dataclasses import dataclass
+
+from starmesh.support.method import Method
+
+
+@dataclass(frozen=True)
+class SpannerMethod(Method):
+    """`hops_only` methods refuse lengths. `least_stretch` is the lowest that one can promise."""
+
+    hops_only: bool = False
+    least_stretch: float = 0
+
+    POSITIONAL = 3
+
+
+def _entry(
+    name: str, function: str, *parameters: str, hops_only: bool = False, least_stretch: float = 0
+) -> tuple[str, SpannerMethod]:
+    address = f"starmesh.spanners.{function}"
+    return name, SpannerMethod(name, name, address, parameters, hops_only, least_stretch)
+
+
+METHODS = dict(
+    [
+        _entry("smallest", "smallest:smallest"),
+        _entry(
+            "paper", "paper.constructions:checked_construction", hops_only=True, least_stretch=2
+        ),
+        _entry("cheapest", "cheapest:cheapest"),
+        _entry("bfs-trees", "baselines:root_trees", hops_only=True),
+        _entry("needed-paths", "baselines:needed_paths", hops_only=True),
+        _entry(
+            "all-pairs",
+            "baselines:checked_all_pairs",
+            "duplicates",
+            hops_only=True,
+            least_stretch=2,
+        ),
+        _entry("send-all", "baselines:send_all"),
+    ]
+)

@@ -1,0 +1,15 @@
+"""Turning a spanner that holds with high probability into one that holds with certainty."""
+
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.graph import Graph
+from starmesh.spanners.demand import Demand
+from starmesh.spanners.local.stretch import repair
+from starmesh.spanners.search.mirror import exact_subgraph
+
+
+def checked(sites: Sites, candidate: Graph, demand: Demand, stretch: float) -> Graph:
+    """Learn the exact distances and repair the candidate. The ledger calls all this "check"."""
+    with sites.aside() as search:
+        known = exact_subgraph(sites, demand)
+    sites.ledger.record("check", search.total)
+    return repair(candidate, known, demand, stretch)
