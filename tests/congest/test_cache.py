@@ -57,7 +57,7 @@ def run_with(tmp_path, monkeypatch):
         module = importlib.import_module("cached_step")
         network = Network(regular(3))
         network.compute(module.step)
-        files = {p: p.stat().st_ino for p in tmp_path.rglob("cached_step.step_*.nbc")}
+        files = {p: p.stat().st_ino for p in tmp_path.rglob("step-*.nbc")}
         return network.root(module.Memory).result, files
 
     return run

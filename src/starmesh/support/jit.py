@@ -1,28 +1,36 @@
-"""Compiled kernels: compiled on first use, cached on disk, and run without the GIL.
+"""Compiled kernels: compiled on first use, cached on disk, and run without the GIL."""
 
-numba notices edits only to a kernel's own file, so kernels that call each other share a file.
-"""
-
-import uuid
 from collections.abc import Callable
+from functools import update_wrapper
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 
+from starmesh.support.kernel_cache import KernelCache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+ALWAYS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True}
 
 # Widens a 32-bit or literal argument inside a kernel, so that the kernel it calls compiles once.
 wide = cast(Callable[[Any], int], np.int64)
 
 
+def cached_jit(function: Any, **options: Any) -> Any:
+    """A numba dispatcher with the given options, whose machine code is kept in the kernel cache."""
+    # The cache renames the function that it is given, so it gets a copy.
+    parts = function.__code__, function.__globals__, None, function.__defaults__
+    twin = update_wrapper(FunctionType(*parts, function.__closure__), function)
+    dispatcher: Any = numba.njit(twin, **options, **ALWAYS)
+    if dispatcher is not twin:  # they are the same under NUMBA_DISABLE_JIT
+        dispatcher._cache = KernelCache(dispatcher)
+    return dispatcher
+
+
 def _compiled(function: Function, **options: Any) -> Function:
-    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
-    dispatcher: Any = numba.njit(cache=True, nogil=True, **options)(function)
-    if hasattr(dispatcher, "_cache"):  # not so under NUMBA_DISABLE_JIT
-        # numba numbers its cache files, so two processes compiling at once could claim one name.
-        dispatcher._cache._cache_file._data_name = lambda _: f"{uuid.uuid4().hex}.nbc"
-    return cast(Function, dispatcher)
+    return cast(Function, cached_jit(function, error_model="numpy", **options))
 
 
 def kernel(function: Function) -> Function:

@@ -1,0 +1,163 @@
+"""Compiled code is shared wherever the code is the same, and nowhere else."""
+
+import importlib
+import os
+import subprocess
+import sys
+import tempfile
+
+import pytest
+
+from starmesh.support import kernel_cache
+from starmesh.support.kernel_cache import cache_folder
+
+CALLER = """
+import cache_parts
+from cache_parts import Pair, helper, stub, times
+from starmesh.support.jit import kernel
+
+@kernel
+def total(pair):
+    return helper(pair.first) + stub() + times(cache_parts.TABLE[1])
+
+def answer():
+    return total(Pair(first=1, second=2))
+"""
+PARTS = """
+from collections import namedtuple
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, overload
+from starmesh.support.jit import kernel
+
+OFFSET = 10
+TABLE = np.array([0, 100])
+Pair = namedtuple("Pair", "first second")
+
+@kernel
+def helper(x, extra=0):
+    return x + OFFSET + extra
+
+def stub(): ...
+
+@overload(stub)
+def _stub():
+    return lambda: 1000
+
+@intrinsic
+def times(_, x):
+    return types.int64(x), lambda c, builder, s, values: builder.mul(values[0], values[0].type(1))
+"""
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(tmp_path / "cache"))
+    return cache_folder()
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch, folder):
+    """Write the two files to a new place, and import them from there."""
+
+    def load(parts=PARTS):
+        place = tmp_path / f"copy-{len(list(tmp_path.iterdir()))}"
+        place.mkdir()
+        (place / "cache_caller.py").write_text(CALLER)
+        (place / "cache_parts.py").write_text(parts)
+        monkeypatch.syspath_prepend(place)
+        for name in ("cache_caller", "cache_parts"):
+            sys.modules.pop(name, None)
+        return importlib.import_module("cache_caller")
+
+    return load
+
+
+def test_a_copy_elsewhere_compiles_nothing(install):
+    assert install().answer() == 1111
+    copy = install("# a remark moves every line\n" + PARTS)
+    assert copy.answer() == 1111
+    assert copy.total.stats.cache_hits
+    assert not copy.total.stats.cache_misses
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "expected"),
+    [
+        ("x + OFFSET", "x - OFFSET", 1091),
+        ("OFFSET = 10", "OFFSET = 20", 1121),
+        ("extra=0", "extra=5", 1116),
+        ("[0, 100]", "[0, 200]", 1211),
+        ("lambda: 1000", "lambda: 2000", 2111),
+        ("type(1)", "type(3)", 1311),
+        ("first second", "second first", 1111),
+    ],
+)
+def test_an_edit_in_another_file_takes_effect(install, old, new, expected):
+    assert install().answer() == 1111
+    assert install(PARTS.replace(old, new)).answer() == expected
+
+
+def test_a_constant_that_is_reassigned_cannot_spoil_the_cache(install):
+    module = install()
+    assert module.helper(1) == 11
+    module.cache_parts.OFFSET = 20
+    module.answer()  # may hold the helper as it was compiled
+    assert install(PARTS.replace("OFFSET = 10", "OFFSET = 20")).answer() == 1121
+
+
+def test_processes_that_compile_at_once_leave_code_that_a_third_loads(install, folder):
+    module = install()
+    path = os.pathsep.join(sys.path)
+    env = os.environ | {"PYTHONPATH": path, "NUMBA_CACHE_DIR": str(folder.parent)}
+    code = "import cache_caller as c; assert c.answer() == 1111; assert c.helper({0}) == 10 + {0}"
+    jobs = [subprocess.Popen([sys.executable, "-c", code.format(x)], env=env) for x in (2, 0.5)]
+    assert [job.wait() for job in jobs] == [0, 0]
+    assert (module.answer(), repr(module.helper(2)), module.helper(0.5)) == (1111, "12", 10.5)
+    assert not module.total.stats.cache_misses
+    assert not module.helper.stats.cache_misses
+
+
+@pytest.mark.parametrize("spoil", [lambda p: p.write_bytes(b"\x80"), lambda p: p.chmod(0o666)])
+def test_a_file_that_is_damaged_or_open_to_others_is_not_loaded(install, folder, spoil):
+    install().helper(1)
+    (path,) = folder.iterdir()
+    spoil(path)
+    module = install()
+    assert module.helper(1) == 11
+    assert not module.helper.stats.cache_hits
+
+
+def test_the_files_used_longest_ago_make_room(install, folder, monkeypatch):
+    install().helper(1)
+    (used,) = folder.iterdir()
+    os.utime(used, (0, 0))
+    (folder / "unused.nbc").write_bytes(bytes(10**6))
+    monkeypatch.setattr(kernel_cache, "MAX_BYTES", 10**6)
+    module = install()
+    module.helper(1)
+    module.helper(0.5)
+    assert [path.name[:6] for path in folder.iterdir()] == ["helper"] * 2
+
+
+def test_folders_that_are_unwritable_or_not_private_are_passed_over(
+    install, folder, tmp_path, monkeypatch
+):
+    folder.chmod(0o777)
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("HOME", str(tmp_path / "file"))
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    last = cache_folder()
+    assert last.parent == tmp_path
+    last.rmdir()
+    last.symlink_to(tmp_path)
+    assert cache_folder() is None
+    assert install().helper(1) == 11
+    assert not list(tmp_path.rglob("*.nbc"))
+
+
+def test_another_users_folder_is_passed_over(folder, monkeypatch):
+    monkeypatch.setattr(kernel_cache, "USER", kernel_cache.USER + 1)
+    monkeypatch.setattr(kernel_cache, "_candidates", lambda: [folder])
+    assert cache_folder() is None
