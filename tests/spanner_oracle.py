@@ -28,7 +28,7 @@ def deal(graph, count, seed=0, copies=0.0):
     rng, edges = np.random.default_rng(seed), graph.edges()
     owner = rng.integers(count, size=graph.m)
     held = [(owner == site) | (rng.random(graph.m) < copies) for site in range(count)]
-    return Sites.local([Graph.from_edges(graph.n, edges[mine]) for mine in held], seed)
+    return Sites.local([Graph.from_edges(graph.n, edges[mine], "min") for mine in held], seed)
 
 
 def demand_of(kind, n, vertices):

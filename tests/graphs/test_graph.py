@@ -19,7 +19,7 @@ def build(rows, parallel="sum"):
 def test_parallel_edges_merge_and_loops_go(rows, merge):
     groups = {}
     for u, v, weight in rows:
-        if u != v and weight:
+        if u != v and (weight or merge is min):
             groups.setdefault((min(u, v), max(u, v)), []).append(weight)
     graph = build(rows, merge.__name__)
     edges = graph.edges()

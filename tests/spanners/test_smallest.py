@@ -25,7 +25,7 @@ def test_pruning_agrees_with_recomputing_every_distance(data, stretch):
     edges = edges.with_weights(np.ceil(edges.weights * 4) / 4)  # sums of these are exact
     graph, kept = graph.from_edges(graph.n, edges), np.ones(len(edges), bool)
     worth = np.random.default_rng(0).random(len(edges))
-    for edge in np.argsort(worth):
+    for edge in np.argsort(worth / graph.edges().weights):
         kept[edge] = False
         kept[edge] = stretch_of(graph, graph.from_edges(graph.n, edges[kept]), table) > stretch
     allowed = allowed_table(graph, demand, stretch)
@@ -59,7 +59,7 @@ def test_a_bought_path_has_the_fewest_new_edges(seed, stretch):
         if nx.path_weight(network, path, "weight") <= exact[0, 8] + stretch
     )
     allowed = allowed_table(graph, demand, stretch)
-    bought = buy_frugal_paths(graph, owned, exact[demand.roots], allowed)
+    bought = buy_frugal_paths(graph, owned, demand.roots, exact[demand.roots], allowed)
     assert bought.m - owned.m == fewest
     assert stretch_of(graph, bought, table) <= stretch
 

@@ -5,6 +5,9 @@ import numpy as np
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 
+Rows = tuple[Integers, Vertices, Floats]
+"""A symmetric adjacency matrix in CSR form: indptr (n + 1,), indices (2m,) and weights (2m,)."""
+
 
 @kernel
 def inspect_edges(
@@ -26,13 +29,13 @@ def inspect_edges(
 
 @kernel
 def sort_and_merge(
-    n: int, sources: Vertices, targets: Vertices, weights: Floats, take_minimum: bool
+    n: int, sources: Vertices, targets: Vertices, weights: Floats, lengths: bool
 ) -> tuple[Vertices, Vertices, Floats]:
     """Two stable counting sorts, by higher end and then lower end, and one merging pass."""
     by_high = np.zeros(n + 2, np.int64)
     by_low = np.zeros(n + 2, np.int64)
     for e in range(len(sources)):
-        if sources[e] != targets[e] and weights[e] > 0:
+        if sources[e] != targets[e] and (lengths or weights[e] > 0):
             by_high[max(sources[e], targets[e]) + 2] += 1
             by_low[min(sources[e], targets[e]) + 2] += 1
     for v in range(n):
@@ -41,7 +44,7 @@ def sort_and_merge(
     total = by_high[n + 1]
     lows, passing = np.empty(total, np.int32), np.empty(total)
     for e in range(len(sources)):
-        if sources[e] != targets[e] and weights[e] > 0:
+        if sources[e] != targets[e] and (lengths or weights[e] > 0):
             high = max(sources[e], targets[e])
             lows[by_high[high + 1]] = min(sources[e], targets[e])
             passing[by_high[high + 1]] = weights[e]
@@ -58,7 +61,7 @@ def sort_and_merge(
             if e == by_low[u] or highs[e] != highs[kept - 1]:
                 lows[kept], highs[kept], merged[kept] = u, highs[e], merged[e]
                 kept += 1
-            elif take_minimum:
+            elif lengths:
                 merged[kept - 1] = min(merged[kept - 1], merged[e])
             else:
                 merged[kept - 1] += merged[e]

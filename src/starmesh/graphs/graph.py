@@ -69,7 +69,7 @@ class Graph:
 
     @staticmethod
     def from_edges(n: int, edges: Edges, parallel: Literal["sum", "min"] = "sum") -> Graph:
-        """Merge parallel edges, and drop loops and edges of weight 0."""
+        """Merge parallel edges and drop loops. A weight of 0 is dropped by "sum", kept by "min"."""
         if n > MAX_VERTICES:
             raise InputError(f"a graph may have at most {MAX_VERTICES:,} vertices, not {n:,}")
         arrays = edges.sources, edges.targets, edges.weights

@@ -18,12 +18,14 @@ from starmesh.support.progress import report
 
 @site_task
 def local_degrees(site: Site) -> Integers:
-    return site.graph.degrees()
+    degrees = np.zeros(site.n, np.int64)
+    degrees[site.vertices] = site.own_graph().degrees()
+    return degrees
 
 
 @site_task
 def locally_light_edges(site: Site, threshold: int) -> Edges:
-    return edges_at(site, site.graph.degrees() <= threshold)
+    return edges_at(site, local_degrees(site) <= threshold)
 
 
 def send_all(sites: Sites, demand: Demand, stretch: float) -> Graph:

@@ -57,7 +57,7 @@ def build_alone(
     stops: Integers,
     stretch: float,
 ) -> Edges:
-    demand = Demand(kind, site.graph.n, roots, targets, starts, stops)
+    demand = Demand(kind, site.n, roots, targets, starts, stops)
     return shrink(site.graph, demand, stretch, site.seed).edges()
 
 

@@ -66,7 +66,7 @@ def build_spanner(
 
 @site_task
 def has_unit_lengths(site: Site) -> bool:
-    return counts_hops(site.graph)
+    return counts_hops(site.edges())
 
 
 def _require_hops(sites: Sites, method: str) -> None:

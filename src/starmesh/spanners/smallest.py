@@ -45,7 +45,10 @@ def shrink(known: Graph, demand: Demand, stretch: float, seed: int) -> Graph:
             starts = [merge(n, [stars, spanner.edges()])]
             if len(stars) and _is_scattered(demand):
                 starts.append(spanner)
-            bought = [buy_frugal_paths(candidate, own, exact.distances, allowed) for own in starts]
+            bought = [
+                buy_frugal_paths(candidate, own, batch.roots, exact.distances, allowed)
+                for own in starts
+            ]
             candidates = [mend(paths, exact, batch, allowed) for paths in bought]
         else:
             candidates = [candidate if hops else mend(spanner, exact, batch, allowed)]
@@ -63,7 +66,7 @@ def _is_scattered(demand: Demand) -> bool:
 
 def _pruned(candidate: Graph, batch: Demand, allowed: Floats, fixed: Graph) -> Graph:
     edges, degree = candidate.edges(), candidate.degrees()
-    worth = degree[edges.sources] * degree[edges.targets] / edges.weights  # hubs stay
+    worth = degree[edges.sources] * degree[edges.targets].astype(float)  # hubs stay
     return prune(candidate, batch.roots, allowed, fixed, worth)
 
 
@@ -102,7 +105,7 @@ def _polish(
         candidate = merge(known.n, [spanner.edges(), spare[best]])
         edges = candidate.edges()
         worth = degree[edges.sources] + degree[edges.targets] + rng.random(len(edges))
-        rival = prune(candidate, batch.roots, allowed, fixed, worth / edges.weights)
+        rival = prune(candidate, batch.roots, allowed, fixed, worth)
         if rival.m > (1 - LEAST_GAIN) * spanner.m:
             return rival if rival.m < spanner.m else spanner
         spanner = rival

@@ -14,7 +14,7 @@ def merge(n: int, parts: Iterable[Edges]) -> Graph:
     return union(n, parts, parallel="min")
 
 
-def counts_hops(graph: Graph) -> bool:
+def counts_hops(graph: Graph | Edges) -> bool:
     """Whether every length is 1."""
     return bool((graph.weights == 1).all())
 

@@ -1,6 +1,7 @@
 """Joining each pair by the path that needs the fewest new edges and is still short enough."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,18 @@ from starmesh.support.jit import kernel
 ROUNDING = 1 + 1e-12  # paths are summed from the far end here; the caller's check is strict
 
 
-def buy_frugal_paths(graph: Graph, owned: Graph, exact: Floats, allowed: Floats) -> Graph:
+class _Arcs(NamedTuple):
+    """CSR rows in which each vertex's owned arcs come first."""
+
+    indptr: Integers  # (n + 1,)
+    owned_end: Integers  # (n,) the slot after the row's last owned arc
+    heads: Vertices  # (2m,)
+    lengths: Floats  # (2m,)
+
+
+def buy_frugal_paths(
+    graph: Graph, owned: Graph, roots: Vertices, exact: Floats, allowed: Floats
+) -> Graph:
     """The subgraph `owned`, and a path for each finite entry of `allowed`, longest pairs first.
 
     `exact` has the roots' true distances, row by row like `allowed`.
@@ -28,17 +40,15 @@ def buy_frugal_paths(graph: Graph, owned: Graph, exact: Floats, allowed: Floats)
     heads, lengths = graph.indices[slots], graph.weights[slots]
     owned_end = graph.indptr[:-1] + owned.degrees()
     bounds = allowed[rows, targets] * ROUNDING
-    _buy(graph.indptr, owned_end, heads, lengths, exact, rows, targets, bounds)
+    _buy(_Arcs(graph.indptr, owned_end, heads, lengths), roots, exact, rows, targets, bounds)
     bought = np.arange(len(tails)) < owned_end[tails]
     return merge(graph.n, [Edges.of(tails, heads, lengths)[bought]])
 
 
 @kernel
 def _buy(
-    indptr: Integers,
-    owned_end: Integers,
-    heads: Vertices,
-    lengths: Floats,
+    arcs: _Arcs,
+    roots: Vertices,
     distances: Floats,
     rows: Integers,
     targets: Integers,
@@ -49,9 +59,10 @@ def _buy(
     A label is a path: its last vertex, its length and the label before it. It is dropped if the
     vertex was already reached as quickly, or if the root is out of range from there.
     """
+    indptr, owned_end, heads, lengths = arcs
     shortest = np.full(len(owned_end), np.inf)
     for pair in range(len(rows)):
-        to_root, bound = distances[rows[pair]], bounds[pair]
+        root, to_root, bound = roots[rows[pair]], distances[rows[pair]], bounds[pair]
         labels = [(targets[pair], 0.0, -1)]
         heap = [(to_root[targets[pair]], 0)]
         shortest[targets[pair]] = 0.0
@@ -60,7 +71,7 @@ def _buy(
             while heap:
                 label = -heapq.heappop(heap)[1]
                 v, walked, _ = labels[label]
-                if to_root[v] == 0:
+                if v == root:
                     arrival = label
                     break
                 for slot in range(indptr[v], owned_end[v] if walked == shortest[v] else 0):
@@ -78,23 +89,23 @@ def _buy(
                         shortest[u] = further
                         heapq.heappush(heap, (further + to_root[u], -len(labels)))
                         labels.append((u, further, label))
-                        if to_root[u] == 0:
+                        if u == root:
                             arrival = len(labels) - 1
                 if arrival >= 0:
                     break
             level_start = level_end
         while arrival > 0:
             v, _, arrival = labels[arrival]
-            _own(indptr, owned_end, heads, lengths, v, labels[arrival][0])
-            _own(indptr, owned_end, heads, lengths, labels[arrival][0], v)
+            _own(arcs, v, labels[arrival][0])
+            _own(arcs, labels[arrival][0], v)
         for v, _, _ in labels:
             shortest[v] = np.inf
 
 
 @kernel
-def _own(
-    indptr: Integers, owned_end: Integers, heads: Vertices, lengths: Floats, tail: int, head: int
-) -> None:
+def _own(arcs: _Arcs, tail: int, head: int) -> None:
+    """Move an arc into the owned part of its row."""
+    indptr, owned_end, heads, lengths = arcs
     for slot in range(owned_end[tail], indptr[tail + 1]):
         if heads[slot] == head:
             front = owned_end[tail]

@@ -1,6 +1,7 @@
 """Deleting edges one at a time, for as long as every distance stays within what is allowed."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,17 +9,54 @@ from starmesh.graphs.graph import Graph
 from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
-from starmesh.support.jit import kernel
+from starmesh.support.jit import borrowing_kernel, kernel, wide
 
-TOTAL_EFFORT = 5 * 10**8  # arcs that all trials together may scan while they update distances
-LEAST_EFFORT = 100  # and what one trial may always scan, for each root
+# In arcs scanned while distances are updated. Higher values trade time for fewer edges.
+TOTAL_EFFORT = 5 * 10**8  # for all trials together
+LEAST_EFFORT = 100  # what one trial may always scan, per root
+
+
+class _Arcs(NamedTuple):
+    """Adjacency lists that allow deletion and its undoing. Arcs 2e and 2e + 1 are edge e."""
+
+    first: Integers  # (n,) vertex v's live arcs fill the slots first[v] to last[v] - 1
+    last: Integers  # (n,)
+    heads: Vertices  # (2m,) by slot
+    lengths: Floats  # (2m,) by slot
+    arc_in: Integers  # (2m,) by slot
+    slot_of: Integers  # (2m,) by arc
+    tails: Vertices  # (2m,) by arc
+
+
+class _Distances(NamedTuple):
+    """The distances from r roots over the live arcs."""
+
+    roots: Vertices  # (r,)
+    current: Floats  # (n, r)
+    limit: Floats  # (n, r) the most that each may become
+
+
+class _Scratch(NamedTuple):
+    """Working space for one root's update. The flags are all False between updates."""
+
+    queue: Vertices  # (n,) a ring buffer of vertices to examine
+    queued: Mask  # (n,)
+    affected: Vertices  # (n,) lists the vertices whose distances must be recomputed
+    is_affected: Mask  # (n,)
 
 
 def prune(graph: Graph, roots: Vertices, allowed: Floats, fixed: Graph, worth: Floats) -> Graph:
-    """A subgraph that keeps `fixed`, and has roots[r] within allowed[r, v] of each vertex v.
+    """Delete edges greedily, updating distances as Ramalingam and Reps do.
 
-    Edges are tried in rising order of `worth`, which has one value for each of `graph.edges()`.
-    An edge stays if finding out would take too long, so time is bounded and the result is valid.
+    Args:
+        graph: A graph that meets all the bounds.
+        roots: The r vertices from which distances are bounded.
+        allowed: (r, n) bounds on those distances, infinite where there is none.
+        fixed: A subgraph that must stay.
+        worth: One value per edge of `graph.edges()`. The least worth per length is tried first.
+
+    Returns:
+        A subgraph that meets the bounds. An edge stays if testing it would take too long.
     """
     vertices = np.union1d(graph.touched(), roots).astype(np.int32)
     core = graph.induced(vertices)
@@ -28,152 +66,170 @@ def prune(graph: Graph, roots: Vertices, allowed: Floats, fixed: Graph, worth: F
     limit = np.ascontiguousarray(allowed.T[vertices])
     distance[distance > limit.max(axis=0, where=limit < np.inf, initial=0)] = np.inf  # of no use
 
-    # Arcs 2e and 2e+1 are edge e. A vertex's live arcs fill slots first[v] to last[v] - 1.
     tails = np.column_stack([edges.sources, edges.targets]).ravel()
     arc_in = np.argsort(tails, kind="stable")
     slot_of = np.empty_like(arc_in)
     slot_of[arc_in] = np.arange(len(arc_in))
     first, last = core.indptr[:-1].copy(), core.indptr[1:].copy()
-    rows = first, last, tails[arc_in ^ 1], edges.weights[arc_in >> 1]
+    arcs = _Arcs(first, last, tails[arc_in ^ 1], edges.weights[arc_in >> 1], arc_in, slot_of, tails)
 
     named = edges.renumbered(vertices)
-    untried = np.flatnonzero(np.isinf(edges_of(fixed, named.sources, named.targets).weights))
+    settled = np.isfinite(edges_of(fixed, named.sources, named.targets).weights)
+    untried = np.flatnonzero(~settled)
     effort = max(TOTAL_EFFORT // max(1, len(untried)), LEAST_EFFORT * len(roots))
-    order = untried[np.argsort(worth[untried], kind="stable")]
-    settled = np.ones(len(edges), np.bool_)
-    settled[untried] = False
-    # Passive vertices are only passed through, by this batch and earlier ones.
+    with np.errstate(divide="ignore", over="ignore"):  # edges of length 0 are tried last
+        order = untried[np.argsort((worth / edges.weights)[untried], kind="stable")]
     passive = np.asarray(np.isinf(limit).all(axis=1))
     passive[local_roots] = passive[fixed.degrees()[vertices] > 0] = False
-    _try_deleting(order, settled, passive, tails, arc_in, slot_of, *rows, distance, limit, effort)
+    _try_deleting(arcs, _Distances(local_roots, distance, limit), order, settled, passive, effort)
     return merge(graph.n, [named[slot_of[::2] < last[edges.sources]]])
 
 
 @kernel
 def _try_deleting(
-    order: Integers,
-    settled: Mask,
-    passive: Mask,
-    tails: Vertices,
-    arc_in: Integers,
-    slot_of: Integers,
-    first: Integers,
-    last: Integers,
-    heads: Vertices,
-    lengths: Floats,
-    distance: Floats,
-    limit: Floats,
-    effort: int,
+    arcs: _Arcs, distances: _Distances, order: Integers, settled: Mask, passive: Mask, effort: int
 ) -> None:
-    """Delete each edge and update distances as Ramalingam and Reps do; undo it if one fails."""
+    """Delete each edge in turn, and put it back if some distance passes its limit.
+
+    Args:
+        arcs: The graph, changed in place.
+        distances: Kept up to date with it.
+        order: The edges to try.
+        settled: (m,) whether an edge's fate is decided.
+        passive: (n,) whether paths only pass through a vertex, in this batch and earlier ones.
+        effort: The arcs that one trial may scan before it is given up.
+    """
+    distance, limit = distances.current, distances.limit
     n, root_count = distance.shape
-    cut_off, queued = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
-    queue, lost = np.empty(n, np.int32), np.empty(n, np.int32)
-    room = min(effort, distance.size) + n
-    undo_cell, undo_value = np.empty(room, np.int64), np.empty(room)
-    heap = [(0.0, np.int64(0))]
+    affected, is_affected = np.empty(n, np.int32), np.zeros(n, np.bool_)
+    scratch = _Scratch(np.empty(n, np.int32), np.zeros(n, np.bool_), affected, is_affected)
+    capacity = min(effort, distance.size) + n
+    undo_cell, undo_value = np.empty(capacity, np.int64), np.empty(capacity)
+    heap = [(0.0, wide(0))]
     heap.pop()
-    culprit = 0  # the root that last refused is asked first
+    start = 0  # the root that last refused is asked first
     for e in order:
         if settled[e]:
             continue
         settled[e] = True
-        a, b, length = tails[2 * e], tails[2 * e + 1], lengths[slot_of[2 * e]]
-        _unlink(e, tails, arc_in, slot_of, last, heads, lengths)
-
-        changes = work = 0
-        refused = False
+        a, b, length = arcs.tails[2 * e], arcs.tails[2 * e + 1], arcs.lengths[arcs.slot_of[2 * e]]
+        _unlink(arcs, e)
+        changes, left, refused = 0, effort, False
         for turn in range(root_count):
-            r = culprit + turn - (root_count if culprit + turn >= root_count else 0)
-            at_a, at_b = distance[a, r], distance[b, r]
-            if min(at_a, at_b) + length != max(at_a, at_b) or max(at_a, at_b) == np.inf:
+            r = start + turn - (root_count if start + turn >= root_count else 0)
+            near, far = min(distance[a, r], distance[b, r]), max(distance[a, r], distance[b, r])
+            if near + length != far or far == np.inf:
                 continue
-
-            # Find the vertices that have lost all their shortest paths. The queue is a ring.
-            queue[0], queue[1] = (b, a) if at_a < at_b else (a, b)
-            head, waiting, lost_count = 0, 2 if at_a == at_b else 1, 0
-            while waiting:
-                v = queue[head]
-                head, waiting, queued[v] = head + 1 if head + 1 < n else 0, waiting - 1, False
-                old, nearest = distance[v, r], np.inf
-                if refused or old == 0 or cut_off[v]:
-                    continue
-                supported = False
-                for slot in range(first[v], last[v]):
-                    through = distance[heads[slot], r] + lengths[slot]
-                    nearest = min(nearest, through)
-                    if through == old and distance[heads[slot], r] < old:
-                        supported = not cut_off[heads[slot]]
-                        if supported:
-                            break
-                if supported:
-                    continue
-                work += 1 + last[v] - first[v]
-                refused = nearest > limit[v, r] or work > effort
-                cut_off[v], lost[lost_count] = True, v
-                lost_count += 1
-                for slot in range(first[v], first[v] if refused else last[v]):
-                    u = heads[slot]
-                    if old + lengths[slot] == distance[u, r] and not (queued[u] or cut_off[u]):
-                        queued[u], queue[(head + waiting) % n] = True, u
-                        waiting += 1
-
-            # Dijkstra's algorithm among them, starting from the vertices around them.
-            for v in lost[: 0 if refused else lost_count]:
-                undo_cell[changes], undo_value[changes] = v * root_count + r, distance[v, r]
-                changes += 1
-                nearest = np.inf
-                for slot in range(first[v], last[v]):
-                    if not cut_off[heads[slot]]:
-                        nearest = min(nearest, distance[heads[slot], r] + lengths[slot])
-                distance[v, r] = nearest
-                if lost_count > 1 and nearest < np.inf:
-                    heapq.heappush(heap, (nearest, np.int64(v)))
-            while heap:
-                reach, w = heapq.heappop(heap)
-                if reach == distance[w, r]:
-                    for slot in range(first[w], last[w]):
-                        u = heads[slot]
-                        if cut_off[u] and reach + lengths[slot] < distance[u, r]:
-                            distance[u, r] = reach + lengths[slot]
-                            heapq.heappush(heap, (distance[u, r], np.int64(u)))
-            for v in lost[:lost_count]:
-                cut_off[v] = False
-                refused |= distance[v, r] > limit[v, r]
+            count, left, refused = _find_affected(arcs, distances, scratch, r, a, b, left)
+            if count and not refused:
+                for i in range(count):
+                    undo_cell[changes] = affected[i] * root_count + r
+                    undo_value[changes] = distance[affected[i], r]
+                    changes += 1
+                _recompute(arcs, distance, scratch, r, count, heap)
+            for i in range(count):
+                is_affected[affected[i]] = False
+                refused |= distance[affected[i], r] > limit[affected[i], r]
             if refused:
-                culprit = r
+                start = r
                 break
-
         if refused:
-            last[a] += 1
-            last[b] += 1
+            arcs.last[a] += 1
+            arcs.last[b] += 1
             for i in range(changes):
                 distance[undo_cell[i] // root_count, undo_cell[i] % root_count] = undo_value[i]
+        _settle_chain(arcs, e, refused, settled, passive)
 
-        # The rest of a chain through passive vertices shares the edge's fate.
-        for arc in range(2 * e, 2 * e + 2):
-            v, previous = tails[arc], e
-            while passive[v] and last[v] - first[v] == 1 + refused:
-                onward = arc_in[first[v] + (arc_in[first[v]] >> 1 == previous)]
-                if refused and settled[onward >> 1]:
-                    break
-                v, previous = tails[onward ^ 1], onward >> 1
-                settled[previous] = True
-                if not refused:
-                    _unlink(previous, tails, arc_in, slot_of, last, heads, lengths)
+
+@borrowing_kernel
+def _find_affected(
+    arcs: _Arcs, distances: _Distances, scratch: _Scratch, r: int, a: int, b: int, left: int
+) -> tuple[int, int, bool]:
+    """List the vertices that may have lost every shortest path from root r with the edge a-b.
+
+    Only a strictly nearer neighbour vouches for a vertex, so a cycle of length 0 cannot vouch for
+    itself. Returns their number, the effort left, and whether the deletion is already refused.
+    """
+    first, last, heads, lengths = arcs.first, arcs.last, arcs.heads, arcs.lengths
+    roots, distance, limit = distances
+    queue, queued, affected, is_affected = scratch
+    n, refused = len(queue), False
+    queue[0], queue[1] = (b, a) if distance[a, r] < distance[b, r] else (a, b)
+    head, waiting, count = 0, 2 if distance[a, r] == distance[b, r] else 1, 0
+    while waiting:
+        v = queue[head]
+        head, waiting, queued[v] = head + 1 if head + 1 < n else 0, waiting - 1, False
+        if refused or v == roots[r] or is_affected[v]:
+            continue
+        old, nearest, supported = distance[v, r], np.inf, False
+        for slot in range(first[v], last[v]):
+            through = distance[heads[slot], r] + lengths[slot]
+            nearest = min(nearest, through)
+            if through == old and distance[heads[slot], r] < old and not is_affected[heads[slot]]:
+                supported = True
+                break
+        if supported:
+            continue
+        left -= 1 + last[v] - first[v]
+        refused = nearest > limit[v, r] or left < 0
+        is_affected[v], affected[count] = True, v
+        count += 1
+        for slot in range(first[v], first[v] if refused else last[v]):
+            u = heads[slot]
+            if old + lengths[slot] == distance[u, r] and not (queued[u] or is_affected[u]):
+                queued[u], queue[(head + waiting) % n] = True, u
+                waiting += 1
+    return count, left, refused
 
 
 @kernel
-def _unlink(
-    edge: int,
-    tails: Vertices,
-    arc_in: Integers,
-    slot_of: Integers,
-    last: Integers,
-    heads: Vertices,
-    lengths: Floats,
+def _recompute(
+    arcs: _Arcs,
+    distance: Floats,
+    scratch: _Scratch,
+    r: int,
+    count: int,
+    heap: list[tuple[float, int]],
 ) -> None:
+    """Dijkstra's algorithm among the affected vertices, starting from those around them."""
+    first, last, heads, lengths = arcs.first, arcs.last, arcs.heads, arcs.lengths
+    for i in range(count):
+        v, nearest = wide(scratch.affected[i]), np.inf
+        for slot in range(first[v], last[v]):
+            if not scratch.is_affected[heads[slot]]:
+                nearest = min(nearest, distance[heads[slot], r] + lengths[slot])
+        distance[v, r] = nearest
+        if count > 1 and nearest < np.inf:
+            heapq.heappush(heap, (nearest, v))
+    while heap:
+        reach, v = heapq.heappop(heap)
+        if reach == distance[v, r]:
+            for slot in range(first[v], last[v]):
+                u = wide(heads[slot])
+                if scratch.is_affected[u] and reach + lengths[slot] < distance[u, r]:
+                    distance[u, r] = reach + lengths[slot]
+                    heapq.heappush(heap, (distance[u, r], u))
+
+
+@borrowing_kernel
+def _settle_chain(arcs: _Arcs, edge: int, kept: bool, settled: Mask, passive: Mask) -> None:
+    """Keep or delete, with an edge, the rest of its chain through passive vertices of degree 2."""
+    for arc in range(2 * edge, 2 * edge + 2):
+        v, previous = arcs.tails[arc], edge
+        while passive[v] and arcs.last[v] - arcs.first[v] == 1 + kept:
+            onward = arcs.arc_in[arcs.first[v] + (arcs.arc_in[arcs.first[v]] >> 1 == previous)]
+            if kept and settled[onward >> 1]:
+                break
+            v, previous = arcs.tails[onward ^ 1], onward >> 1
+            settled[previous] = True
+            if not kept:
+                _unlink(arcs, previous)
+
+
+@borrowing_kernel
+def _unlink(arcs: _Arcs, edge: int) -> None:
     """Move the edge's arcs just past their rows' ends, where raising `last` restores them."""
+    _, last, heads, lengths, arc_in, slot_of, tails = arcs
     for arc in range(2 * edge, 2 * edge + 2):
         last[tails[arc]] -= 1
         here, end = slot_of[arc], last[tails[arc]]

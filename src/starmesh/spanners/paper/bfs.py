@@ -36,10 +36,10 @@ class SearchTree:
 def next_layer(site: Site, layer: Vertices, pruned: Vertices, first: bool) -> Edges:
     """Algorithm 3, line 6: each unvisited neighbour of the layer, and its lowest parent there."""
     if first:
-        site.memory["bfs"] = np.zeros(site.graph.n, np.bool_), np.zeros(site.graph.n, np.bool_)
-    visited, scratch = site.memory["bfs"]
-    visited[layer] = visited[pruned] = True
-    children, parents = _neighbours(site.graph.indptr, site.graph.indices, layer, visited, scratch)
+        site.memory["bfs"] = site.own_graph(), *np.zeros((2, len(site.vertices)), np.bool_)
+    graph, visited, scratch = site.memory["bfs"]
+    arrays = graph.indptr, graph.indices, site.vertices
+    children, parents = _neighbours(*arrays, layer, pruned, visited, scratch)
     order = np.argsort(children)
     return Edges.of(children[order], parents[order])
 
@@ -105,10 +105,18 @@ def bfs_trees(sites: Sites, roots: Vertices) -> Graph:
 
 @kernel
 def _neighbours(
-    indptr: Integers, indices: Vertices, layer: Vertices, visited: Mask, marked: Mask
+    indptr: Integers,
+    indices: Vertices,
+    names: Vertices,
+    layer: Vertices,
+    pruned: Vertices,
+    visited: Mask,
+    marked: Mask,
 ) -> tuple[Vertices, Vertices]:
     """Scan from the rising layer, or from the unvisited side when the layer has most edges."""
     n = len(visited)
+    _visit(names, pruned, visited)
+    layer = _visit(names, layer, visited)
     outgoing = count = 0
     for u in layer:
         outgoing += indptr[u + 1] - indptr[u]
@@ -132,7 +140,21 @@ def _neighbours(
                     count += 1
         for v in children[:count]:
             marked[v] = False
+    for i in range(count):
+        children[i], parents[i] = names[children[i]], names[parents[i]]
     return children[:count], parents[:count]
+
+
+@kernel
+def _visit(names: Vertices, vertices: Vertices, visited: Mask) -> Vertices:
+    """Mark the vertices that are among the rising `names`, and return their places there."""
+    places, count = np.empty(len(vertices), np.int32), 0
+    for v in vertices:
+        place = v if v < len(names) and names[v] == v else np.searchsorted(names, v)
+        if place < len(names) and names[place] == v:
+            visited[place], places[count] = True, place
+            count += 1
+    return places[:count]
 
 
 @kernel

@@ -13,7 +13,7 @@ from starmesh.support.arrays import Mask, Vertices
 @site_task
 def edges_at(site: Site, chosen: Mask) -> Edges:
     """E(X, V): the site's edges with an end among the chosen vertices."""
-    edges = site.graph.edges()
+    edges = site.edges()
     return edges[chosen[edges.sources] | chosen[edges.targets]]
 
 

@@ -39,9 +39,9 @@ class Census:
 
 @site_task
 def describe(site: Site) -> Edges | tuple[int, int, bool]:
-    edges = site.graph.edges()
+    edges = site.edges()
     size = len(wire.encode((edges,)))
-    return edges if size <= SMALL_SITE_BYTES else (size, len(edges), counts_hops(site.graph))
+    return edges if size <= SMALL_SITE_BYTES else (size, len(edges), counts_hops(edges))
 
 
 def take_census(sites: Sites) -> Census:
@@ -50,7 +50,7 @@ def take_census(sites: Sites) -> Census:
         replies = sites.ask(describe)
     received = {index: reply for index, reply in enumerate(replies) if isinstance(reply, Edges)}
     rows = [
-        (0, len(reply), bool((reply.weights == 1).all())) if isinstance(reply, Edges) else reply
+        (0, len(reply), counts_hops(reply)) if isinstance(reply, Edges) else reply
         for reply in replies
     ]
     sizes, counts, hops = zip(*rows, strict=True)

@@ -74,11 +74,11 @@ class Frontier:
 
 def thin(graph: Graph, demand: Demand) -> Graph:
     """A sparse subgraph with the same hop counts from the roots, for a graph held in one place."""
-    wave, parts = Frontier(graph.n), []
+    frontier, parts = Frontier(graph.n), []
     for batch in demand.batches(WIDTH):
-        wave.start(batch.roots)
-        while not wave.finished and wave.advance():
-            parts.append(wave.extend(graph))
+        frontier.start(batch.roots)
+        while not frontier.finished and frontier.advance():
+            parts.append(frontier.extend(graph))
     return merge(graph.n, parts)
 
 

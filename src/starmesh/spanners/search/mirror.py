@@ -34,41 +34,41 @@ GROWTH = 0.6  # the exponent by which the edges grow with the roots, beyond a re
 RELAY_WASTE = 3  # edges sent in a relay, for each one that ends up on a shortest path
 
 
-class _Newsstand:
+class _EdgeLog:
     """The edges received so far, and how many of them each site has heard."""
 
     def __init__(self, site_count: int) -> None:
         self.parts: list[Edges] = []
         self._heard = [0] * site_count
 
-    def news_for(self, index: int) -> Edges:
+    def unsent_to(self, index: int) -> Edges:
         return sorted_edges(Edges.concatenate(self.parts[self._heard[index] :]))
 
-    def file(self, index: int, reply: Edges) -> None:
+    def append(self, index: int, reply: Edges) -> None:
         self.parts.append(reply)
         self._heard[index] = len(self.parts)
 
 
 @capped_task
-def extend_layer(site: Site, news: Edges, roots: Vertices | None, first: bool) -> Edges:
+def extend_layer(site: Site, updates: Edges, roots: Vertices | None, first: bool) -> Edges:
     if first:
-        site.memory["wave"] = Frontier(site.graph.n)
-    wave: Frontier = site.memory["wave"]
+        site.memory["frontier"] = Frontier(site.n), site.graph
+    frontier, graph = site.memory["frontier"]
     if roots is not None:
-        wave.start(roots)
-    wave.learn(news)
-    wave.advance()
-    return sorted_edges(wave.extend(site.graph))
+        frontier.start(roots)
+    frontier.learn(updates)
+    frontier.advance()
+    return sorted_edges(frontier.extend(graph))
 
 
 @capped_task
-def shorten_paths(site: Site, news: Edges, roots: Vertices | None) -> Edges:
-    n = site.graph.n
+def shorten_paths(site: Site, updates: Edges, roots: Vertices | None) -> Edges:
+    n = site.n
     if roots is not None:
         site.memory["relay"] = Demand.of_sources(n, roots), Edges.of([], [])
     demand, heard = site.memory["relay"]
-    known = merge(n, [heard, news])
-    together = merge(n, [known.edges(), site.graph.edges()])
+    known = merge(n, [heard, updates])
+    together = merge(n, [known.edges(), site.edges()])
     parts = []
     for batch in demand.batches():
         better = shortest_trees(together, batch.roots)
@@ -81,36 +81,36 @@ def shorten_paths(site: Site, news: Edges, roots: Vertices | None) -> Edges:
 def search_by_layers(allowance: Allowance, demand: Demand) -> Graph:
     """For hop counts: 64 roots advance together, and each site is polled once a layer."""
     sites = allowance.sites
-    wave, stand = Frontier(sites.n), _Newsstand(sites.count)
+    frontier, log = Frontier(sites.n), _EdgeLog(sites.count)
     for number, batch in enumerate(demand.batches(WIDTH)):
         report("Searching", number * WIDTH / len(demand.roots))
-        wave.start(batch.roots)
+        frontier.start(batch.roots)
         roots: Vertices | None = batch.roots
-        while not wave.finished and wave.advance():
-            first = not stand.parts
+        while not frontier.finished and frontier.advance():
+            first = not log.parts
             for index in range(sites.count):
-                if wave.finished:
+                if frontier.finished:
                     break
-                reply = allowance.poll(extend_layer, index, stand.news_for(index), roots, first)
-                stand.file(index, reply)
-                wave.learn(reply)
+                reply = allowance.poll(extend_layer, index, log.unsent_to(index), roots, first)
+                log.append(index, reply)
+                frontier.learn(reply)
             roots = None
-    return merge(sites.n, stand.parts)
+    return merge(sites.n, log.parts)
 
 
 def search_by_relay(allowance: Allowance, demand: Demand) -> Graph:
     """For any lengths: go round the sites until none of them can shorten a path."""
     sites = allowance.sites
-    stand, settled = _Newsstand(sites.count), 0
+    log, settled = _EdgeLog(sites.count), 0
     for index in cycle(range(sites.count)):
         report("Searching")
-        roots = np.sort(demand.roots) if len(stand.parts) < sites.count else None
-        reply = allowance.poll(shorten_paths, index, stand.news_for(index), roots)
-        stand.file(index, reply)
+        roots = np.sort(demand.roots) if len(log.parts) < sites.count else None
+        reply = allowance.poll(shorten_paths, index, log.unsent_to(index), roots)
+        log.append(index, reply)
         settled = 1 if len(reply) else settled + 1
         if settled == sites.count:
             break
-    return merge(sites.n, stand.parts)
+    return merge(sites.n, log.parts)
 
 
 def mirror_search(allowance: Allowance, census: Census, demand: Demand) -> Graph:
@@ -119,11 +119,11 @@ def mirror_search(allowance: Allowance, census: Census, demand: Demand) -> Graph
 
 
 @site_task
-def rehearse(site: Site, root_count: int) -> float:
+def sample_search(site: Site, root_count: int) -> float:
     """The edges for each vertex that a search of this site's graph, from random roots, keeps."""
-    members = site.graph.touched()
-    roots = site.rng("rehearsal").permutation(members)[:root_count]
-    return thin(site.graph, Demand.of_sources(site.graph.n, roots)).m / len(members)
+    graph = site.own_graph()
+    roots = site.rng("rehearsal").permutation(graph.n)[:root_count]
+    return thin(graph, Demand.of_sources(graph.n, roots)).m / graph.n
 
 
 def mirror_estimate(sites: Sites, census: Census, root_count: int) -> float:
@@ -136,7 +136,7 @@ def mirror_estimate(sites: Sites, census: Census, root_count: int) -> float:
         return (one_tree + lengths) * root_count * RELAY_WASTE
     tried = min(root_count, WIDTH)
     with sites.phase("census"):
-        trees = sites.ask_each(rehearse, {census.largest: (tried,)})[census.largest]
+        trees = sites.ask_each(sample_search, {census.largest: (tried,)})[census.largest]
     return one_tree * trees * (root_count / max(1, tried)) ** GROWTH
 
 
