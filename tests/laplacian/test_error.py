@@ -15,7 +15,8 @@ from oracles import (
 )
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.spectrum import error, lanczos
+from starmesh.laplacian import choice
+from starmesh.laplacian.spectrum import error
 from starmesh.laplacian.spectrum.error import SpectralRange, spectral_range
 
 
@@ -45,7 +46,7 @@ def test_each_way_matches_lapack(way, monkeypatch):
     monkeypatch.setattr(error, "LARGEST_DENSE", 300 if way == "dense" else 0)
     monkeypatch.setattr(error, "is_well_scaled", lambda _: way != "bisection")
     if way == "iterative":
-        monkeypatch.setattr(lanczos, "affordable_plan", lambda *_: None)
+        monkeypatch.setattr(choice, "affordable_plan", lambda *_: None)
     found = spectral_range(graph, other)
     assert (found.low, found.high) == pytest.approx((values[0], values[-1]), rel=1e-5)
 

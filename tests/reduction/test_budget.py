@@ -77,7 +77,7 @@ def test_scores_are_leverages_in_the_terminals_subspace(monkeypatch):
     expected = edges.weights * (seen[u, u] + seen[v, v] - 2 * seen[u, v])
     whole, unseen = scores.terminal_leverages(GRAPH, terminal, np.random.default_rng(0))
     np.testing.assert_allclose(whole - unseen, expected, atol=1e-7)
-    monkeypatch.setattr(scores, "plan_unless_dear", lambda *_, **__: None)
+    monkeypatch.setattr(scores, "choose_plan", lambda *_, **__: None)
     whole, unseen = scores.terminal_leverages(GRAPH, terminal, np.random.default_rng(0))
     assert np.corrcoef(whole - unseen, expected)[0, 1] > 0.95
 

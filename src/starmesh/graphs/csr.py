@@ -69,9 +69,7 @@ def sort_and_merge(
 
 
 @kernel
-def symmetric_rows(
-    n: int, sources: Vertices, targets: Vertices, weights: Floats
-) -> tuple[Integers, Vertices, Floats]:
+def symmetric_rows(n: int, sources: Vertices, targets: Vertices, weights: Floats) -> Rows:
     """Rows from a canonical edge list. Filling them in list order leaves each one sorted."""
     cursor = np.zeros(n + 2, np.int64)
     for e in range(len(sources)):
@@ -105,9 +103,7 @@ def upper_edges(
 
 
 @kernel
-def induced_rows(
-    indptr: Integers, indices: Vertices, weights: Floats, vertices: Vertices
-) -> tuple[Integers, Vertices, Floats]:
+def induced_rows(indptr: Integers, indices: Vertices, weights: Floats, vertices: Vertices) -> Rows:
     name = np.full(len(indptr) - 1, -1, np.int32)
     room = 0
     for i in range(len(vertices)):
@@ -149,9 +145,7 @@ def components(indptr: Integers, indices: Vertices) -> tuple[int, Vertices]:
 
 
 @kernel
-def merged_rows(
-    left: tuple[Integers, Vertices, Floats], right: tuple[Integers, Vertices, Floats]
-) -> tuple[Integers, Vertices, Floats, Floats]:
+def merged_rows(left: Rows, right: Rows) -> tuple[Integers, Vertices, Floats, Floats]:
     n, room = len(left[0]) - 1, len(left[1]) + len(right[1])
     indptr, indices = np.zeros(n + 1, np.int64), np.empty(room, np.int32)
     lefts, rights = np.empty(room), np.empty(room)

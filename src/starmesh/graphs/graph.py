@@ -97,7 +97,7 @@ class Graph:
         return len(self.indices) // 2
 
     @property
-    def rows(self) -> tuple[Integers, Vertices, Floats]:
+    def rows(self) -> csr.Rows:
         """The three arrays, to pass to a kernel."""
         return self.indptr, self.indices, self.weights
 

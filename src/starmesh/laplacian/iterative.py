@@ -1,24 +1,20 @@
 """Conjugate gradients under an approximate Cholesky factor, for graphs that fill in."""
 
+from collections.abc import Callable
+
 import approx_chol
 import numpy as np
 import scipy.sparse as sp
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.spread import is_well_scaled
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.jit import summing_kernel
 
 MOST_STEPS = 1000
-COST_OF_STEP = 600  # for each stored entry, in operations of dense elimination
 
-
-def cost_of_solves(graph: Graph, count: float, steps: int) -> float:
-    """What the solves would cost, or infinity where rounding would spoil them."""
-    if not is_well_scaled(graph):
-        return np.inf
-    return COST_OF_STEP * (len(graph.indices) + graph.n) * (count * steps + 25)
+Solve = Callable[[Floats], Floats]
+"""A map from currents (n,) to potentials (n,)."""
 
 
 def demand_of_flows(n: int, edges: Edges, flows: Floats) -> Floats:
@@ -45,6 +41,50 @@ def _currents(
         result[v] = total
 
 
+def conjugate_gradients(
+    graph: Graph,
+    precondition: Solve,
+    demand: Floats,
+    most_steps: int,
+    *,
+    relative: float = 0.0,
+    absolute: float = 0.0,
+) -> Floats | None:
+    """Solve L x = b by preconditioned conjugate gradients (Hestenes and Stiefel).
+
+    `IterativePencil` relies on this starting from 0, never restarting, and stopping at the first
+    curvature that is not positive.
+
+    Args:
+        graph: Its Laplacian is L. The weights may have either sign.
+        precondition: Applies the inverse of a positive definite preconditioner P.
+        demand: b, which sums to 0 on each component.
+        most_steps: When to give up.
+        relative: Stop once the residual's norm in P⁻¹ has fallen by this factor.
+        absolute: Or once it is this small.
+
+    Returns:
+        x, or None if the steps ran out or L proved not to be positive definite.
+    """
+    potentials, residual = np.zeros(len(demand)), demand.copy()
+    direction = precondition(residual)
+    energy = residual @ direction
+    target = max(relative**2 * float(energy), absolute**2)
+    for _ in range(most_steps):
+        if energy <= target:
+            return potentials
+        flow = currents(graph, direction)
+        if not (curvature := direction @ flow) > 0:
+            break
+        potentials += energy / curvature * direction
+        residual -= energy / curvature * flow
+        guess = precondition(residual)
+        previous, energy = energy, residual @ guess
+        direction *= energy / previous
+        direction += guess
+    return None
+
+
 class IterativeSolver:
     """Solves L x = b for any b that sums to zero on each component."""
 
@@ -59,22 +99,12 @@ class IterativeSolver:
 
     def solve(self, demand: Floats, tolerance: float = 1e-10) -> Floats:
         """Potentials whose error in the energy norm is about `tolerance` times their own size."""
-        potentials, residual = np.zeros(len(demand)), demand.copy()
-        direction = self.precondition(residual)
-        energy = residual @ direction
-        target = tolerance**2 * energy
-        for _ in range(MOST_STEPS):
-            if energy <= target:
-                return potentials
-            flow = currents(self._graph, direction)
-            step = energy / (direction @ flow)
-            potentials += step * direction
-            residual -= step * flow
-            guess = self.precondition(residual)
-            previous, energy = energy, residual @ guess
-            direction *= energy / previous
-            direction += guess
-        raise InputError(f"the iterative solver did not converge in {MOST_STEPS} steps")
+        found = conjugate_gradients(
+            self._graph, self.precondition, demand, MOST_STEPS, relative=tolerance
+        )
+        if found is None:
+            raise InputError(f"the iterative solver did not converge in {MOST_STEPS} steps")
+        return found
 
     def precondition(self, residual: Floats) -> Floats:
         """An approximate solve. It first clears the net current that rounding left."""

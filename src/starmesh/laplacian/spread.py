@@ -1,8 +1,11 @@
 """How far apart a graph's weights lie, and what that allows."""
 
+from typing import Literal
+
 import numpy as np
 
 from starmesh.graphs.graph import Graph
+from starmesh.support.arrays import Floats
 from starmesh.support.errors import InputError
 
 TOP_EXPONENT = 1000
@@ -12,6 +15,31 @@ def lifting_scale(graph: Graph) -> float:
     """A power of two that lifts the weights to the top of the range, far from underflow."""
     exponent = np.frexp(graph.weights.max(initial=0))[1] + graph.n.bit_length()
     return float(np.ldexp(1.0, min(TOP_EXPONENT, TOP_EXPONENT - exponent)))
+
+
+def normalised(graph: Graph) -> tuple[Graph, int]:
+    """The graph times 2^exponent, with its heaviest weight near 1, and that exponent.
+
+    Iterative methods square potentials and currents, so they need this. The exponent is even, so
+    that square roots scale exactly too and the digits of a result do not depend on the unit.
+    """
+    exponent = -2 * (int(np.frexp(graph.weights.max(initial=0))[1]) // 2)
+    return rescaled(graph, exponent), exponent
+
+
+def rescaled(graph: Graph, exponent: int) -> Graph:
+    """The graph with its weights times 2^exponent."""
+    return Graph(graph.indptr, graph.indices, np.ldexp(graph.weights, exponent))
+
+
+def unscaled(values: Floats, exponent: int, quantity: Literal["weight", "resistance"]) -> Floats:
+    """Multiply results by 2^exponent, in place, and refuse one above the largest float."""
+    with np.errstate(over="ignore"):
+        np.ldexp(values, exponent, out=values)
+    if values.max(initial=0) == np.inf:
+        way = "down" if quantity == "weight" else "up"
+        raise InputError(f"a {quantity} of the result overflows; scale the conductances {way}")
+    return values
 
 
 def is_well_scaled(graph: Graph) -> bool:

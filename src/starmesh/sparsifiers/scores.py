@@ -3,8 +3,8 @@
 import numpy as np
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.iterative import cost_of_solves
-from starmesh.laplacian.multifrontal.grounding import affordable_plan, required_plan
+from starmesh.laplacian.choice import choose_plan
+from starmesh.laplacian.multifrontal.grounding import required_plan
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.resistance.effective import as_leverages, leverages
 from starmesh.laplacian.resistance.exact import PASSES, scaled_resistances
@@ -13,16 +13,8 @@ from starmesh.support.arrays import Floats, Mask
 LEAST_LEAK = 0.01
 SHORT = 1e6  # times a terminal's strength, to ground it
 
-_JOB = "sampling this graph's edges"
-_ADVICE = "drop the edges whose weights are negligible, or use more sites"
-
-
-def plan_unless_dear(graph: Graph, passes: int, solves: int) -> Plan | None:
-    """A plan for that many eliminations, or None if that many iterative solves cost less."""
-    limit = cost_of_solves(graph, solves, steps=20)
-    if limit < np.inf:
-        return affordable_plan(graph, passes, limit)
-    return required_plan(graph, passes, _JOB, _ADVICE)
+JOB = "sampling this graph's edges"
+ADVICE = "drop the edges whose weights are negligible, or use more sites"
 
 
 def leverages_by(graph: Graph, plan: Plan | None, rng: np.random.Generator) -> Floats:
@@ -51,7 +43,7 @@ def terminal_leverages(
     That part is its leverage with the terminals grounded. The rest is its leverage within their
     harmonic subspace, as in Li and Schild's subspace sparsifiers.
     """
-    plan = plan_unless_dear(graph, 2 * PASSES, solves=30)
+    plan = choose_plan(graph, 2 * PASSES, solves=30, job=JOB, advice=ADVICE)
     whole, edges = leverages_by(graph, plan, rng), graph.edges()
     strengths = np.minimum(graph.strengths(), np.finfo(float).max / SHORT / 2)
     if plan is None:
@@ -62,5 +54,5 @@ def terminal_leverages(
     names = np.arange(1, graph.n + 1, dtype=np.int32)
     leaks = Edges.of(np.zeros(graph.n), names, strengths * leaks_to_ground(graph, terminal))
     grounded = Graph.from_edges(graph.n + 1, Edges.concatenate([leaks, edges.renumbered(names)]))
-    unseen = leverages_by(grounded, required_plan(grounded, PASSES, _JOB, _ADVICE), rng)
+    unseen = leverages_by(grounded, required_plan(grounded, PASSES, JOB, ADVICE), rng)
     return whole, np.minimum(whole, unseen[grounded.m - graph.m :])

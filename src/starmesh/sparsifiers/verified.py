@@ -6,11 +6,13 @@ import numpy as np
 
 from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.choice import choose_plan
 from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.resistance.exact import PASSES
 from starmesh.laplacian.spectrum.pencil import Comparison, IterativePencil, Pencil
-from starmesh.sparsifiers.scores import leverages_by, plan_unless_dear
+from starmesh.laplacian.spread import normalised, rescaled
+from starmesh.sparsifiers.scores import ADVICE, JOB, leverages_by
 from starmesh.sparsifiers.stratified import StratifiedSampler
 from starmesh.support import progress
 
@@ -90,10 +92,12 @@ class Sparsifier:
     def _passes(self, sample: Edges, epsilon: float, rng: np.random.Generator) -> bool:
         if not np.isfinite(sample.weights).all():
             return False
-        pair = self._graph, Graph.from_edges(self._graph.n, sample)
-        test: Comparison = (
-            Pencil(*pair, self._plan) if self._plan else IterativePencil(*pair, self._solver, rng)
-        )
+        approximate = Graph.from_edges(self._graph.n, sample)
+        if self._plan:
+            test: Comparison = Pencil(self._graph, approximate, self._plan)
+        else:
+            exact, exponent, solver = self._iterative
+            test = IterativePencil(exact, rescaled(approximate, exponent), solver, rng)
         return test.is_above(1 - epsilon + MARGIN) and test.is_below(1 + epsilon - MARGIN)
 
     def _could_save(self, epsilon: float) -> bool:
@@ -117,11 +121,12 @@ class Sparsifier:
     @cached_property
     def _plan(self) -> Plan | None:
         """None where an iterative solver costs less than elimination."""
-        return plan_unless_dear(self._graph, PASSES + CHECKS, solves=12 * CHECKS)
+        return choose_plan(self._graph, PASSES + CHECKS, solves=12 * CHECKS, job=JOB, advice=ADVICE)
 
     @cached_property
-    def _solver(self) -> IterativeSolver:
-        return IterativeSolver(self._graph)
+    def _iterative(self) -> tuple[Graph, int, IterativeSolver]:
+        graph, exponent = normalised(self._graph)
+        return graph, exponent, IterativeSolver(graph)
 
     @cached_property
     def _sampler(self) -> StratifiedSampler:

@@ -5,7 +5,7 @@ import numpy as np
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal.elimination import eliminate
 from starmesh.laplacian.multifrontal.plan import Fronts, Plan
-from starmesh.support.arrays import Floats, Integers
+from starmesh.support.arrays import Floats, Integers, Mask
 from starmesh.support.jit import summing_kernel
 
 
@@ -19,40 +19,66 @@ class DirectSolver:
 
     def solve(self, demand: Floats) -> Floats:
         order = self._rows[0].order
-        values = demand[order] * self._root_scale
-        _substitute(*self._rows, values, np.empty(len(order)))
+        values, local = demand[order], np.empty(len(order))
+        substitute_forward(*self._rows, self._root_scale, values, values != 0, local)
+        values[self._rows[0].first[-1] :] = 0.0
+        substitute_backward(*self._rows, values, local)
         potentials = np.zeros(len(demand))
         potentials[order] = values * self._root_scale
         return potentials
 
 
 @summing_kernel
-def _substitute(
+def substitute_forward(
+    fronts: Fronts,
+    panels: Floats,
+    panel_start: Integers,
+    root_scale: float,
+    values: Floats,
+    reached: Mask,
+    local: Floats,
+) -> float:
+    """Push currents up the fronts that they reach. Returns the sum of 1/pivot over those."""
+    for j in range(len(fronts.order)):
+        values[j] *= root_scale
+    inverse_pivots = 0.0
+    for f in range(len(panel_start)):
+        first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
+        start = 0
+        while start < count and not reached[first + start]:
+            start += 1
+        if start == count:
+            continue
+        boundary = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
+        width = count + len(boundary)
+        for j in range(width):
+            local[j] = values[first + j] if j < count else 0.0
+        for k in range(start, count):
+            row = panels[panel_start[f] + k * width + k : panel_start[f] + (k + 1) * width]
+            own, star, later = local[k] / -row[0], row[1:], local[k + 1 : width]
+            for j in range(len(star)):
+                later[j] += star[j] * own
+            values[first + k] = own
+            inverse_pivots += (root_scale / row[0]) ** 2
+        for j in range(len(boundary)):
+            values[boundary[j]] += local[count + j]
+            reached[boundary[j]] = True
+    return inverse_pivots
+
+
+@summing_kernel
+def substitute_backward(
     fronts: Fronts, panels: Floats, panel_start: Integers, values: Floats, local: Floats
 ) -> None:
-    """Push the currents up the tree of fronts, then read the potentials back down it."""
-    total = len(panel_start)
-    for step in range(2 * total):
-        if step == total:
-            values[fronts.first[-1] :] = 0.0
-        f = step if step < total else 2 * total - 1 - step
+    for f in range(len(panel_start) - 1, -1, -1):
         first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
-        members = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
-        width = count + len(members)
-        for j in range(width):
-            local[j] = values[first + j if j < count else members[j - count]]
-        for i in range(count):
-            k = i if step < total else count - 1 - i
+        boundary = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
+        width = count + len(boundary)
+        for j in range(len(boundary)):
+            local[count + j] = values[boundary[j]]
+        for k in range(count - 1, -1, -1):
             row = panels[panel_start[f] + k * width + k : panel_start[f] + (k + 1) * width]
-            star, later, own = row[1:], local[k + 1 : width], local[k]
-            if step < total:
-                own /= -row[0]
-                for j in range(len(star)):
-                    later[j] += star[j] * own
-                local[k] = own
-            else:
-                for j in range(len(star)):
-                    own += star[j] * later[j]
-                local[k] = own / -row[0]
-        for j in range(width):
-            values[first + j if j < count else members[j - count]] = local[j]
+            total, star, later = values[first + k], row[1:], local[k + 1 : width]
+            for j in range(len(star)):
+                total += star[j] * later[j]
+            values[first + k] = local[k] = total / -row[0]

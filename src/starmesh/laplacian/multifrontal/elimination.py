@@ -19,7 +19,7 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.threads import parallel_map, serial_blas
 
 SMALLEST_PIECE = 4e6  # operations
-COLUMNS_A_PIECE = 1500
+COLUMNS_PER_PIECE = 1500
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def in_pieces(
     """Run `work(low, high)` over 0..length. `place` maps shares of work to shares of length."""
     if operations < 2 * SMALLEST_PIECE or length < 32:
         return work(0, length)
-    pieces = 2 if operations < 1e9 else 2 * -(-length // (2 * COLUMNS_A_PIECE))
+    pieces = 2 if operations < 1e9 else 2 * -(-length // (2 * COLUMNS_PER_PIECE))
     cuts = [8 * round(length * place(i / pieces) / 8) for i in range(pieces)]
     parallel_map(lambda span: work(*span), pairwise([*cuts, length]))
 
@@ -108,8 +108,8 @@ def _eliminate_together(panel: Floats, block: Floats, width: int, pivots: Floats
             span = frontal.pending_span(high)
             target, stars = panel[high * (width + 1) :], panel[(high - span) * width + high :]
             _mesh_together(target, width, min(span, count - high), width - high, stars, width, span)
-    rim = width - count
-    _mesh_together(block, rim, rim, rim, panel[count:], width, count)
+    boundary = width - count
+    _mesh_together(block, boundary, boundary, boundary, panel[count:], width, count)
 
 
 def _finish_together(panel: Floats, width: int, low: int, high: int) -> None:

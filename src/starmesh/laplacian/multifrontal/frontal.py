@@ -1,12 +1,13 @@
 """Kernels that eliminate one front without a subtraction. docs/numerics.md gives the argument.
 
 A front holds weights, never a Laplacian: a panel with one row a pivot, and the block among its
-rim. Both are row-major and use only the part right of the diagonal. A finished row holds
+boundary. Both are row-major and use only the part right of the diagonal. A finished row holds
 w / sqrt(d), where the pivot d is the sum of the row's weights, and -sqrt(d) on the diagonal.
 """
 
 import numpy as np
 
+from starmesh.graphs.csr import Rows
 from starmesh.laplacian.multifrontal.blas import (
     LOWER,
     PLAIN,
@@ -44,7 +45,9 @@ def number_columns(fronts: Fronts, f: int, column: Vertices) -> None:
     first, pivots = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
     for k in range(pivots):
         column[first + k] = k
-    for i, member in enumerate(fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]):
+    for i, member in enumerate(
+        fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
+    ):
         column[member] = pivots + i
 
 
@@ -52,7 +55,7 @@ def number_columns(fronts: Fronts, f: int, column: Vertices) -> None:
 def assemble(
     fronts: Fronts,
     f: int,
-    rows: tuple[Integers, Vertices, Floats],
+    rows: Rows,
     scale: float,
     column: Vertices,
     panel: Floats,
@@ -64,11 +67,11 @@ def assemble(
     indptr, indices, weights = rows
     position = fronts.position
     first, pivots = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
-    rim = fronts.rim_start[f + 1] - fronts.rim_start[f]
-    width, block = pivots + rim, arena[fronts.block_start[f] :]
+    boundary = fronts.boundary_start[f + 1] - fronts.boundary_start[f]
+    width, block = pivots + boundary, arena[fronts.block_start[f] :]
     for i in range(low, high):
         if i >= pivots:
-            block[(i - pivots) * (rim + 1) : (i - pivots + 1) * rim] = 0.0
+            block[(i - pivots) * (boundary + 1) : (i - pivots + 1) * boundary] = 0.0
             continue
         row, v = panel[i * width : (i + 1) * width], fronts.order[first + i]
         row[i:] = 0.0
@@ -79,7 +82,7 @@ def assemble(
             row[np.uint32(column[later])] = values[e] * scale
     below = fronts.child[f]
     while below >= 0:
-        columns = fronts.columns[fronts.rim_start[below] : fronts.rim_start[below + 1]]
+        columns = fronts.columns[fronts.boundary_start[below] : fronts.boundary_start[below + 1]]
         size, source = len(columns), arena[fronts.block_start[below] :]
         for i in range(size - 1):
             if not low <= columns[i] < high:
@@ -87,7 +90,7 @@ def assemble(
             if columns[i] < pivots:
                 row, shift = panel[columns[i] * width :], 0
             else:
-                row, shift = block[(columns[i] - pivots) * rim :], pivots
+                row, shift = block[(columns[i] - pivots) * boundary :], pivots
             values, places = source[i * size + i + 1 : (i + 1) * size], columns[i + 1 :]
             if places[-1] - places[0] == len(places) - 1:
                 _add_multiple(row[places[0] - shift :], 1.0, values)
@@ -163,7 +166,7 @@ def pending_span(done: int) -> int:
 def eliminate_fronts(
     fronts: Fronts,
     chosen: Vertices,
-    rows: tuple[Integers, Vertices, Floats],
+    rows: Rows,
     scale: float,
     column: Vertices,
     panels: Floats,
@@ -175,8 +178,8 @@ def eliminate_fronts(
     for index in range(len(chosen)):
         f = wide(chosen[index])
         count = wide(fronts.first[f + 1] - fronts.first[f])
-        rim = fronts.rim_start[f + 1] - fronts.rim_start[f]
-        width, zero = count + rim, wide(0)
+        boundary = fronts.boundary_start[f + 1] - fronts.boundary_start[f]
+        width, zero = count + boundary, wide(0)
         panel, own = panels[panel_start[f] :], pivots[fronts.first[f] :]
         number_columns(fronts, f, column)
         assemble(fronts, f, rows, scale, column, panel, arena, zero, width)
@@ -191,4 +194,13 @@ def eliminate_fronts(
                 target, stars = panel[high * (width + 1) :], panel[(high - span) * width + high :]
                 height = min(span, count - high)
                 add_mesh(target, width, height, stars, width, span, zero, width - high)
-        add_mesh(arena[fronts.block_start[f] :], rim, rim, panel[count:], width, count, zero, rim)
+        add_mesh(
+            arena[fronts.block_start[f] :],
+            boundary,
+            boundary,
+            panel[count:],
+            width,
+            count,
+            zero,
+            boundary,
+        )

@@ -22,12 +22,14 @@ class Fronts(NamedTuple):
     order: Vertices
     position: Vertices
     first: Vertices
-    rim_start: Integers  # front f's rim is members[rim_start[f] : rim_start[f + 1]]
+    boundary_start: (
+        Integers  # front f's boundary is members[boundary_start[f] : boundary_start[f + 1]]
+    )
     members: Vertices
     columns: Vertices  # each member's column in the parent front
     child: Vertices  # one child of each front, then one root; -1 for none
     sibling: Vertices  # the next child of the same parent
-    block_start: Integers  # where the square of weights among the rim lies in the arena
+    block_start: Integers  # where the square of weights among the boundary lies in the arena
 
 
 class Plan(NamedTuple):
@@ -39,9 +41,9 @@ class Plan(NamedTuple):
 
     @property
     def panel_sizes(self) -> Integers:
-        """A front's panel has a row for each pivot, and a column for each pivot and rim vertex."""
+        """A front's panel has a row per pivot, and a column per pivot and boundary vertex."""
         pivots = np.diff(self.fronts.first).astype(np.int64)
-        return pivots * (pivots + np.diff(self.fronts.rim_start))
+        return pivots * (pivots + np.diff(self.fronts.boundary_start))
 
     @property
     def bytes(self) -> int:
@@ -51,7 +53,9 @@ class Plan(NamedTuple):
     def shape(self, f: int) -> tuple[int, int]:
         """The rows and columns of one front's panel."""
         pivots = int(self.fronts.first[f + 1] - self.fronts.first[f])
-        return pivots, pivots + int(self.fronts.rim_start[f + 1] - self.fronts.rim_start[f])
+        return pivots, pivots + int(
+            self.fronts.boundary_start[f + 1] - self.fronts.boundary_start[f]
+        )
 
     def is_shared(self, fronts: Vertices) -> Mask:
         """Whether all threads work on each of these fronts of the trunk together."""
@@ -61,18 +65,18 @@ class Plan(NamedTuple):
 def make_plan(graph: Graph, ordering: Ordering) -> Plan:
     order, first, parent = ordering.order, ordering.first, ordering.parent
     position = positions(order, graph.n)
-    rim_start = np.concatenate([[0], np.cumsum(ordering.rim)])
-    members, columns = symbolic.rims(
-        graph.indptr, graph.indices, order, position, first, parent, rim_start
+    boundary_start = np.concatenate([[0], np.cumsum(ordering.boundary)])
+    members, columns = symbolic.boundaries(
+        graph.indptr, graph.indices, order, position, first, parent, boundary_start
     )
     threads = thread_count() if ordering.cost >= SMALLEST_SHARED_COST else 1
     largest = max(SUBTREE_SHARE * ordering.cost, SMALLEST_SHARED_COST)
-    costs = np.where(ordering.rim > WIDEST_IN_SUBTREE, np.inf, ordering.costs)
+    costs = np.where(ordering.boundary > WIDEST_IN_SUBTREE, np.inf, ordering.costs)
     root, load = _subtrees(parent, costs, largest)
-    owner = _share_out(root, load, np.argsort(-load, kind="stable"), threads)
-    child, sibling, block_start, arena_size = _lay_out(parent, ordering.rim, owner, threads)
+    owner = _assign_threads(root, load, np.argsort(-load, kind="stable"), threads)
+    child, sibling, block_start, arena_size = _lay_out(parent, ordering.boundary, owner, threads)
     fronts = Fronts(
-        order, position, first, rim_start, members, columns, child, sibling, block_start
+        order, position, first, boundary_start, members, columns, child, sibling, block_start
     )
     *subtrees, trunk = (np.flatnonzero(owner == t).astype(np.int32) for t in range(threads + 1))
     return Plan(fronts, subtrees, trunk, ordering.costs, arena_size)
@@ -97,7 +101,9 @@ def _subtrees(parent: Vertices, costs: Floats, largest: float) -> tuple[Vertices
 
 
 @kernel
-def _share_out(subtree: Vertices, load: Floats, heaviest_first: Integers, threads: int) -> Vertices:
+def _assign_threads(
+    subtree: Vertices, load: Floats, heaviest_first: Integers, threads: int
+) -> Vertices:
     """Give each subtree to the least loaded thread. The trunk's owner is numbered `threads`."""
     busy, taker = np.zeros(threads), np.empty(len(load) + 1, np.int32)
     taker[-1] = threads
@@ -116,7 +122,7 @@ def _share_out(subtree: Vertices, load: Floats, heaviest_first: Integers, thread
 
 @kernel
 def _lay_out(
-    parent: Vertices, rim: Integers, owner: Vertices, threads: int
+    parent: Vertices, boundary: Integers, owner: Vertices, threads: int
 ) -> tuple[Vertices, Vertices, Integers, int]:
     """Each owner has two stacks, for even and odd depths, so a block never moves once written.
 
@@ -133,18 +139,18 @@ def _lay_out(
     block_start = np.empty(count, np.int64)
     for f in range(count):
         block_start[f] = height[stack[f]]
-        height[stack[f]] += rim[f] ** 2
+        height[stack[f]] += boundary[f] ** 2
         peak[owner[f] + 1] = max(peak[owner[f] + 1], height[stack[f]] + height[stack[f] ^ 1])
         below = child[f]
         while below >= 0:
             if owner[below] == owner[f]:
-                height[stack[below]] -= rim[below] ** 2
+                height[stack[below]] -= boundary[below] ** 2
             below = sibling[below]
     for thread in range(threads + 1):
         peak[thread + 1] += peak[thread]
     for f in range(count):
         if stack[f] % 2:
-            block_start[f] = peak[owner[f] + 1] - block_start[f] - rim[f] ** 2
+            block_start[f] = peak[owner[f] + 1] - block_start[f] - boundary[f] ** 2
         else:
             block_start[f] += peak[owner[f]]
     return child, sibling, block_start, peak[-1]

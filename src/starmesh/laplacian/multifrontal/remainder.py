@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal.elimination import Elimination, in_pieces
 from starmesh.laplacian.multifrontal.plan import Fronts
@@ -12,9 +13,7 @@ from starmesh.support.errors import InputError
 from starmesh.support.jit import borrowing_kernel, kernel
 
 STRIP = 16  # rows that are mirrored together, so that reading a column uses whole cache lines
-COST_OF_ENTRY = 100
-
-Rows = tuple[Integers, Vertices, Floats]
+COST_PER_ENTRY = 100
 
 
 class Remainder:
@@ -27,33 +26,33 @@ class Remainder:
 
     def collect(self, done: Elimination) -> Graph:
         count = len(self._latest)
-        room = self._starts, np.empty(self.most_entries, np.int32), np.empty(self.most_entries)
+        capacity = self._starts, np.empty(self.most_entries, np.int32), np.empty(self.most_entries)
         lengths = np.empty(count, np.int64)
         sources = self._fronts, self._latest, self._links, self._graph.rows, done.arena
-        gather = partial(_gather, *sources, 1 / done.scale, room, lengths)
-        in_pieces(gather, count, COST_OF_ENTRY * self.most_entries)
+        gather = partial(_gather, *sources, 1 / done.scale, capacity, lengths)
+        in_pieces(gather, count, COST_PER_ENTRY * self.most_entries)
         if lengths.min(initial=0) < 0:
             raise InputError("a weight of the result overflows; scale the weights down")
-        indptr = _close_gaps(room, lengths)
-        return Graph(indptr, room[1][: indptr[-1]], room[2][: indptr[-1]])
+        indptr = _close_gaps(capacity, lengths)
+        return Graph(indptr, capacity[1][: indptr[-1]], capacity[2][: indptr[-1]])
 
 
 @kernel
 def _appearances(
     fronts: Fronts, indptr: Integers, indices: Vertices
 ) -> tuple[Integers, Integers, Integers]:
-    """Chain each terminal's places in the roots' rims, and set room aside for its row."""
+    """Chain each terminal's places in the roots' boundaries, and set capacity aside for its row."""
     free = fronts.first[-1]
     count = len(fronts.order) - free
     total, f = 0, fronts.child[-1]
     while f >= 0:
-        total += fronts.rim_start[f + 1] - fronts.rim_start[f]
+        total += fronts.boundary_start[f + 1] - fronts.boundary_start[f]
         f = fronts.sibling[f]
     latest, starts = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
     links = np.empty((total + 1, 3), np.int64)
     link, f = 0, fronts.child[-1]
     while f >= 0:
-        members = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
+        members = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
         for i in range(len(members)):
             link, t = link + 1, members[i] - free
             links[link, 0], links[link, 1], links[link, 2] = latest[t], f, i
@@ -77,21 +76,21 @@ def _gather(
     rows: Rows,
     arena: Floats,
     unscale: float,
-    room: Rows,
+    capacity: Rows,
     lengths: Integers,
     low: int,
     high: int,
 ) -> None:
-    """Sum the rows of terminals low..high into their room. An overflow gives a length of -1."""
+    """Sum the rows of terminals low..high into their capacity. An overflow gives a length of -1."""
     indptr, indices, weights = rows
     free, count = fronts.first[-1], len(latest)
     sums, found = np.zeros(count), np.empty(count + 1, np.int32)
     for t in range(low, high):
-        crowded = 16 * (room[0][t + 1] - room[0][t]) > count  # then a scan beats a sort
+        crowded = 16 * (capacity[0][t + 1] - capacity[0][t]) > count  # then a scan beats a sort
         distinct, link = 0, latest[t]
         while link > 0:
             f, i = links[link, 1], links[link, 2]
-            members = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
+            members = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
             size, block = len(members), arena[fronts.block_start[f] :]
             if i % STRIP == 0 or members[i - 1] < free + low:
                 stop = min(size, i - i % STRIP + STRIP)
@@ -114,7 +113,7 @@ def _gather(
                 distinct += not crowded and sums[other] == 0
                 sums[other] += weights[e]
         _shell_sort(found[:distinct])
-        neighbours, values = room[1][room[0][t] :], room[2][room[0][t] :]
+        neighbours, values = capacity[1][capacity[0][t] :], capacity[2][capacity[0][t] :]
         end, finite = 0, True
         for k in range(count if crowded else distinct):
             place = np.uint32(k if crowded else found[k])
@@ -135,8 +134,8 @@ def _mirror(block: Floats, size: int, top: int, bottom: int) -> None:
 
 
 @kernel
-def _close_gaps(room: Rows, lengths: Integers) -> Integers:
-    starts, neighbours, values = room
+def _close_gaps(capacity: Rows, lengths: Integers) -> Integers:
+    starts, neighbours, values = capacity
     indptr = np.zeros(len(starts), np.int64)
     for t in range(len(lengths)):
         indptr[t + 1] = indptr[t] + lengths[t]

@@ -29,7 +29,7 @@ class Ordering:
     order: Vertices  # the vertices to eliminate, then the terminals
     first: Vertices  # front f eliminates order[first[f] : first[f + 1]]
     parent: Vertices  # the number of fronts, for a root
-    rim: Integers  # how many later vertices each front touches
+    boundary: Integers  # how many later vertices each front touches
     costs: Floats  # in floating-point operations
 
     @property
@@ -38,13 +38,13 @@ class Ordering:
 
     @property
     def least_bytes(self) -> float:
-        """The widest front and the lists of rims, which any use of this order must hold."""
-        widest = float((np.diff(self.first) + self.rim).max(initial=0))
-        return 8 * (widest**2 + float(self.rim.sum()))
+        """The widest front and the lists of boundaries, which any use of this order must hold."""
+        widest = float((np.diff(self.first) + self.boundary).max(initial=0))
+        return 8 * (widest**2 + float(self.boundary.sum()))
 
 
 @dataclass(frozen=True)
-class _Sketch:
+class _Quotient:
     """What the methods see: the graph itself or, if it is dense, its groups of similar vertices."""
 
     graph: Graph
@@ -54,13 +54,13 @@ class _Sketch:
     widest: int
 
     @staticmethod
-    def of(graph: Graph, role: Vertices, widest: int) -> "_Sketch":
+    def of(graph: Graph, role: Vertices, widest: int) -> "_Quotient":
         if len(graph.indices) < HIGH_MEAN_DEGREE * graph.n:
-            return _Sketch(graph, role, np.ones(graph.n, np.int64), None, widest)
+            return _Quotient(graph, role, np.ones(graph.n, np.int64), None, widest)
         coarse, group = coarsened(graph, role)
         roles = np.empty(coarse.n, np.int32)
         roles[group] = role
-        return _Sketch(coarse, roles, np.bincount(group), group, widest)
+        return _Quotient(coarse, roles, np.bincount(group), group, widest)
 
     def expand(self, order: Vertices) -> Vertices:
         if self.group is None:
@@ -87,20 +87,20 @@ def best_ordering(
     size, entries = np.count_nonzero(role == FREE), len(graph.indices)
     if size <= FEW_VERTICES or entries > NEARLY_COMPLETE * np.count_nonzero(graph.degrees()) ** 2:
         return _analyse(graph, np.flatnonzero(role == FREE), terminals)
-    sketch = _Sketch.of(graph, role, widest=int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3))))
-    best = _analyse(graph, sketch.expand(_by_minimum_degree(sketch)), terminals)
+    quotient = _Quotient.of(graph, role, widest=int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3))))
+    best = _analyse(graph, quotient.expand(_by_minimum_degree(quotient)), terminals)
 
-    def could_pay(cost_an_entry: float, cost_a_vertex: float) -> bool:
-        effort = cost_an_entry * len(sketch.graph.indices) + cost_a_vertex * sketch.graph.n
+    def could_pay(cost_per_entry: float, cost_per_vertex: float) -> bool:
+        effort = cost_per_entry * len(quotient.graph.indices) + cost_per_vertex * quotient.graph.n
         return passes * best.cost > effort + COST_OF_ORDERING * entries
 
     def better(order: Vertices) -> Ordering:
-        return min(best, _analyse(graph, sketch.expand(order), terminals), key=attrgetter("cost"))
+        return min(best, _analyse(graph, quotient.expand(order), terminals), key=attrgetter("cost"))
 
-    if could_pay(1.2e4, 6e4) and not _is_small_world(sketch.graph):
-        best = better(_by_levels(sketch))
+    if could_pay(1.2e4, 6e4) and not _is_small_world(quotient.graph):
+        best = better(_by_levels(quotient))
         if could_pay(4e4, 2e6) and best.cost < 10 * min(limit, WIDEST_FRONT**3):
-            best = better(_by_metis(sketch))
+            best = better(_by_metis(quotient))
     return best
 
 
@@ -122,20 +122,22 @@ def _analyse(graph: Graph, eliminated: Vertices | Integers, terminals: Vertices)
     order = np.concatenate([eliminated, terminals], dtype=np.int32)
     parent = symbolic.elimination_tree(*pattern, order, positions(order, graph.n), free)
     parent, order, descendant = symbolic.postordered(parent, order)
-    rim = symbolic.rim_sizes(*pattern, order, positions(order, graph.n), parent, descendant)
-    front, last, costs = symbolic.amalgamate(parent, rim)
+    boundary = symbolic.boundary_sizes(
+        *pattern, order, positions(order, graph.n), parent, descendant
+    )
+    front, last, costs = symbolic.amalgamate(parent, boundary)
     order, first = symbolic.grouped(front, len(last), order)
     above = np.append(front, np.int32(len(last)))[parent[last]]
-    return Ordering(order, first, above, rim[last].astype(np.int64), costs)
+    return Ordering(order, first, above, boundary[last].astype(np.int64), costs)
 
 
-def _by_minimum_degree(sketch: _Sketch) -> Vertices:
+def _by_minimum_degree(quotient: _Quotient) -> Vertices:
     """Hubs go last without being looked at, since each visit to one would scan its whole list."""
-    graph, role, degrees = sketch.graph, sketch.role.copy(), sketch.graph.degrees()
+    graph, role, degrees = quotient.graph, quotient.role.copy(), quotient.graph.degrees()
     hubs = np.flatnonzero(degrees > 10 * max(graph.n**0.5, len(graph.indices) / graph.n))
     role[hubs] = ABSENT
-    order = minimum_degree(graph.indptr, graph.indices, role, sketch.sizes, sketch.widest)
-    return np.concatenate([order, hubs[sketch.role[hubs] == FREE]], dtype=np.int32)
+    order = minimum_degree(graph.indptr, graph.indices, role, quotient.sizes, quotient.widest)
+    return np.concatenate([order, hubs[quotient.role[hubs] == FREE]], dtype=np.int32)
 
 
 def _is_small_world(graph: Graph) -> bool:
@@ -144,23 +146,23 @@ def _is_small_world(graph: Graph) -> bool:
     return bool(np.bincount(levels)[1:].max() > WIDEST_LEVEL * graph.n)
 
 
-def _by_levels(sketch: _Sketch) -> Vertices:
-    graph, role = sketch.graph, sketch.role.copy()
+def _by_levels(quotient: _Quotient) -> Vertices:
+    graph, role = quotient.graph, quotient.role.copy()
     depth = separator_depths(graph.indptr, graph.indices, role == FREE, graph.n // PIECES, ROUNDS)
     cut = np.flatnonzero(depth).astype(np.int32)
     role[cut] = KEPT
-    pieces = _by_minimum_degree(replace(sketch, role=role))
+    pieces = _by_minimum_degree(replace(quotient, role=role))
     return np.concatenate([pieces, cut[np.argsort(-depth[cut], kind="stable")]])
 
 
-def _by_metis(sketch: _Sketch) -> Vertices:
+def _by_metis(quotient: _Quotient) -> Vertices:
     import pymetis
 
-    vertices = np.flatnonzero(sketch.role == FREE).astype(np.int32)
-    inner = sketch.graph.induced(vertices)
+    vertices = np.flatnonzero(quotient.role == FREE).astype(np.int32)
+    inner = quotient.graph.induced(vertices)
     if inner.m == 0:
         return vertices
     adjacency = pymetis.CSRAdjacency(inner.indptr, inner.indices.astype(np.int64))
     return vertices[
-        np.asarray(pymetis.nested_dissection(adjacency, vweights=sketch.sizes[vertices])[0])
+        np.asarray(pymetis.nested_dissection(adjacency, vweights=quotient.sizes[vertices])[0])
     ]

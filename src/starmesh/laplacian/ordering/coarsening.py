@@ -49,8 +49,8 @@ def _groups(indptr: Integers, indices: Vertices, role: Vertices, landmarks: Inte
         group[v] = count
         count += 1
         row, farthest = indices[indptr[v] : indptr[v + 1]], 0
-        room = len(row) // NEIGHBOURS_A_MEMBER - 1
-        if room <= 0:
+        capacity = len(row) // NEIGHBOURS_A_MEMBER - 1
+        if capacity <= 0:
             continue
         for word in range(WORDS):
             farthest += _ones(seen[v, word])
@@ -64,12 +64,12 @@ def _groups(indptr: Integers, indices: Vertices, role: Vertices, landmarks: Inte
             distance[i] = min(apart, farthest)
             at_distance[distance[i]] += 1
         reach = 0
-        while reach < farthest and at_distance[reach] <= room:
-            room -= at_distance[reach]
+        while reach < farthest and at_distance[reach] <= capacity:
+            capacity -= at_distance[reach]
             reach += 1
         for i, u in enumerate(row):
-            if distance[i] < reach or (distance[i] == reach < farthest and room > 0):
-                room -= distance[i] == reach
+            if distance[i] < reach or (distance[i] == reach < farthest and capacity > 0):
+                capacity -= distance[i] == reach
                 group[u] = group[v]
     return group
 

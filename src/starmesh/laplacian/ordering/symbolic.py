@@ -1,7 +1,7 @@
 """What an elimination order implies before any arithmetic: its tree, its fronts and its cost.
 
 Vertices are known by their position in the order. The `free` vertices to eliminate come first,
-then the terminals. A front is a run of pivots together with their later neighbours, its rim.
+then the terminals. A front is a run of pivots together with their later neighbours, its boundary.
 """
 
 import numpy as np
@@ -10,8 +10,8 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel
 
 # What else a front costs, in floating-point operations of the same duration.
-COST_OF_RIM_ENTRY = 50.0
-COST_OF_FRONT = 1500.0
+COST_PER_BLOCK_ENTRY = 50.0
+COST_PER_FRONT = 1500.0
 
 
 @kernel
@@ -47,22 +47,22 @@ def postordered(parent: Vertices, order: Vertices) -> tuple[Vertices, Vertices, 
         size[parent[k]] += size[k]
         if largest[parent[k]] < 0 or size[k] > size[largest[parent[k]]]:
             largest[parent[k]] = k
-    place, room = np.empty(free + 1, np.int32), np.empty(free + 1, np.int32)
-    place[free] = room[free] = free
+    place, cursor = np.empty(free + 1, np.int32), np.empty(free + 1, np.int32)
+    place[free] = cursor[free] = free
     above, reordered, first = np.empty_like(parent), order.copy(), np.empty_like(parent)
     for k in range(free - 1, -1, -1):
         if k == largest[parent[k]]:
-            place[k] = room[k] = place[parent[k]] - size[parent[k]] + size[k]
+            place[k] = cursor[k] = place[parent[k]] - size[parent[k]] + size[k]
         else:
-            place[k] = room[k] = room[parent[k]] - 1
-            room[parent[k]] -= size[k]
+            place[k] = cursor[k] = cursor[parent[k]] - 1
+            cursor[parent[k]] -= size[k]
         above[place[k]], reordered[place[k]] = place[parent[k]], order[k]
         first[place[k]] = place[k] - size[k] + 1
     return above, reordered, first
 
 
 @kernel
-def rim_sizes(
+def boundary_sizes(
     indptr: Integers,
     indices: Vertices,
     order: Vertices,
@@ -95,12 +95,12 @@ def rim_sizes(
 
 
 @borrowing_kernel
-def _operations(pivots: float, rim: float) -> float:
-    return pivots * (rim * (rim + pivots) + pivots * pivots / 3)
+def _operations(pivots: float, boundary: float) -> float:
+    return pivots * (boundary * (boundary + pivots) + pivots * pivots / 3)
 
 
 @kernel
-def amalgamate(parent: Vertices, rim: Vertices) -> tuple[Vertices, Vertices, Floats]:
+def amalgamate(parent: Vertices, boundary: Vertices) -> tuple[Vertices, Vertices, Floats]:
     """Group pivots into fronts, accepting zeros while they cost less than another front would.
 
     Gives each pivot's front, each front's last pivot, and each front's cost.
@@ -111,10 +111,13 @@ def amalgamate(parent: Vertices, rim: Vertices) -> tuple[Vertices, Vertices, Flo
     last, cost = np.empty(free, np.int32), np.empty(free)
     count = 0
     for k in range(free):
-        above, width = parent[k], float(rim[k])
-        own, overhead = _operations(pivots[k], width), COST_OF_RIM_ENTRY * width**2 + COST_OF_FRONT
+        above, width = parent[k], float(boundary[k])
+        own, overhead = (
+            _operations(pivots[k], width),
+            COST_PER_BLOCK_ENTRY * width**2 + COST_PER_FRONT,
+        )
         if above < free:
-            outer = float(rim[above])
+            outer = float(boundary[above])
             gap = pivots[above] + outer - width
             extra = pivots[k] * gap * (2 * width + pivots[k] + gap)
             if gap == 0 or waste[k] + extra <= overhead:
@@ -146,22 +149,25 @@ def grouped(front: Vertices, count: int, order: Vertices) -> tuple[Vertices, Ver
 
 
 @kernel
-def rims(
+def boundaries(
     indptr: Integers,
     indices: Vertices,
     order: Vertices,
     position: Vertices,
     first: Vertices,
     parent: Vertices,
-    rim_start: Integers,
+    boundary_start: Integers,
 ) -> tuple[Vertices, Vertices]:
-    """Each front's rim in rising order, and the column of each such vertex in the parent front."""
+    """Each front's boundary in rising order, and each such vertex's column in the parent front."""
     count = len(parent)
     front = np.empty(len(order), np.int32)
     front[first[count] :] = count
     for f in range(count):
         front[first[f] : first[f + 1]] = f
-    members, columns = np.empty(rim_start[count], np.int32), np.empty(rim_start[count], np.int32)
+    members, columns = (
+        np.empty(boundary_start[count], np.int32),
+        np.empty(boundary_start[count], np.int32),
+    )
     filled, latest = np.zeros(count + 1, np.int32), np.zeros(count + 1, np.int32)
     for k in range(1, len(order)):
         home = front[k]
@@ -170,7 +176,7 @@ def rims(
             f = min(front[position[v]], home)
             while latest[f] != k:
                 latest[f] = k
-                above, entry = parent[f], rim_start[f] + filled[f]
+                above, entry = parent[f], boundary_start[f] + filled[f]
                 members[entry] = k
                 filled[f] += 1
                 if above == home:

@@ -4,11 +4,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.iterative import cost_of_solves
+from starmesh.laplacian.choice import Steps, choose_plan, iterative_cost, prefers_iteration
 from starmesh.laplacian.multifrontal.grounding import affordable_plan, grounds, required_plan
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.ordering.choice import COST_OF_ORDERING, best_ordering
-from starmesh.laplacian.resistance import estimated as iterated
+from starmesh.laplacian.resistance.estimated import sketched_resistances, solved_resistances
 from starmesh.laplacian.resistance.exact import PASSES, scaled_resistances
 from starmesh.laplacian.schur.complement import (
     checked_vertices,
@@ -16,14 +16,14 @@ from starmesh.laplacian.schur.complement import (
     schur_complement,
 )
 from starmesh.laplacian.schur.star_mesh import peeled
-from starmesh.laplacian.spread import require_workable_spread
+from starmesh.laplacian.spread import normalised, require_workable_spread, unscaled
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import InputError
-from starmesh.support.memory import fits_in_memory, require_memory
+from starmesh.support.memory import require_memory
 
 FEW_ENDS = 600
-BYTES_A_PAIR = 120
+BYTES_PER_PAIR = 120
 
 
 def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Floats:
@@ -43,7 +43,7 @@ def terminal_resistances(graph: Graph, terminals: ArrayLike) -> Floats:
     """The matrix of resistances among the terminals."""
     kept = checked_vertices(graph.n, terminals)
     job = f"the resistances among {len(kept):,} terminals"
-    require_memory(BYTES_A_PAIR * len(kept) ** 2 / 2, job, "list the pairs that you need instead")
+    require_memory(BYTES_PER_PAIR * len(kept) ** 2 / 2, job, "list the pairs that you need instead")
     rows, columns = np.triu_indices(len(kept), 1)
     matrix = np.zeros((len(kept), len(kept)))
     matrix[rows, columns] = matrix[columns, rows] = pair_resistances(
@@ -62,8 +62,7 @@ def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0
         raise InputError(f"the tolerance must lie between 0 and 1, not {tolerance}")
     projections = None if tolerance is None else int(np.ceil(2 / tolerance**2))
     values, exponent = _edge_resistances(graph, projections, np.random.default_rng(seed))
-    with np.errstate(over="ignore"):
-        return np.ldexp(values, exponent, out=values)
+    return unscaled(values, exponent, "resistance")
 
 
 def leverages(graph: Graph, edges: Edges, rng: np.random.Generator) -> Floats:
@@ -81,16 +80,15 @@ def as_leverages(values: Floats, exponent: int, weights: Floats) -> Floats:
 def _edge_resistances(
     graph: Graph, projections: int | None, rng: np.random.Generator
 ) -> tuple[Floats, int]:
-    advice = "give a tolerance such as 0.1, which allows a sketch"
-    if projections is not None:
-        limit = cost_of_solves(graph, projections, iterated.STEPS_A_PROJECTION)
-        if limit < np.inf:
-            if plan := affordable_plan(graph, PASSES, limit):
-                return scaled_resistances(graph, plan)
-            return iterated.sketched_resistances(graph, projections, rng), 0
-        advice = "its weights lie too far apart for a sketch, so drop the negligible ones"
     job = "finding every edge's exact resistance in this graph"
-    return scaled_resistances(graph, required_plan(graph, PASSES, job, advice))
+    if projections is None:
+        advice = "give a tolerance such as 0.1, which allows a sketch"
+        return scaled_resistances(graph, required_plan(graph, PASSES, job, advice))
+    advice = "its weights lie too far apart for a sketch, so drop the negligible ones"
+    if plan := choose_plan(graph, PASSES, projections, Steps.SKETCH, job, advice):
+        return scaled_resistances(graph, plan)
+    graph, exponent = normalised(graph)
+    return sketched_resistances(graph, projections, rng), exponent
 
 
 def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
@@ -99,7 +97,7 @@ def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
     graph, ends = peeled(graph, np.flatnonzero(asked).astype(np.int32))
     rank = np.cumsum(asked) - 1
     u, v = ends[rank[u]], ends[rank[v]]
-    by_solves = cost_of_solves(graph, min(len(ends), len(u)), iterated.STEPS_A_PAIR)
+    by_solves = iterative_cost(graph, min(len(ends), len(u)))
     few = len(ends) <= FEW_ENDS or len(ends) ** 2 <= 8 * len(u)
     ordering = best_ordering(graph, ends if few else grounds(graph), limit=by_solves)
     # Many pairs go in batches, sized so that reducing to a batch costs as much as measuring it.
@@ -107,11 +105,12 @@ def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
     size = len(u) if few else int(max(FEW_ENDS, one_pass ** (1 / 3)) / 2)
     by_batches = one_pass if few else 2 * one_pass * np.ceil(len(u) / size)
     if not few:
-        asking = _with_questions(graph, u, v)
+        asking = _with_pairs(graph, u, v)
         if plan := affordable_plan(asking, PASSES, min(by_solves, by_batches)):
             return _answers(asking, plan, u, v)
-    if by_solves < np.inf and (by_solves < by_batches or not fits_in_memory(ordering.least_bytes)):
-        return iterated.solved_resistances(graph, u, v)
+    if prefers_iteration(by_solves, by_batches, ordering.least_bytes):
+        graph, exponent = normalised(graph)
+        return unscaled(solved_resistances(graph, u, v), exponent, "resistance")
     if few:
         return _among_ends(schur_by_ordering(graph, ordering), ends, u, v)
     values, by_source = np.empty(len(u)), np.argsort(u, kind="stable")
@@ -126,12 +125,12 @@ def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
 def _among_ends(reduced: Graph, ends: Vertices, u: Vertices, v: Vertices) -> Floats:
     name = np.zeros(ends[-1] + 1, np.int32)
     name[ends] = np.arange(len(ends))
-    asking = _with_questions(reduced, name[u], name[v])
+    asking = _with_pairs(reduced, name[u], name[v])
     plan = required_plan(asking, PASSES, "measuring these pairs", "ask for fewer at a time")
     return _answers(asking, plan, name[u], name[v])
 
 
-def _with_questions(graph: Graph, u: Vertices, v: Vertices) -> Graph:
+def _with_pairs(graph: Graph, u: Vertices, v: Vertices) -> Graph:
     """The graph with an edge of weight 0 for each pair that has none."""
     return graph.aligned(Graph.from_edges(graph.n, Edges.of(u, v)))[0]
 
@@ -140,5 +139,5 @@ def _answers(asking: Graph, plan: Plan, u: Vertices, v: Vertices) -> Floats:
     values, exponent = scaled_resistances(asking, plan)
     edges, n = asking.edges(), np.int64(asking.n)
     keys = np.minimum(u, v) * n + np.maximum(u, v)
-    with np.errstate(over="ignore"):
-        return np.ldexp(values[np.searchsorted(edges.sources * n + edges.targets, keys)], exponent)
+    asked = np.searchsorted(edges.sources * n + edges.targets, keys)
+    return unscaled(values[asked], exponent, "resistance")

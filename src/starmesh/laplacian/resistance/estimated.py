@@ -9,8 +9,6 @@ from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.threads import parallel_map, serial_blas, thread_count
 
-STEPS_A_PAIR = 20
-STEPS_A_PROJECTION = 8
 WORST_CANCELLATION = 1e-3
 
 

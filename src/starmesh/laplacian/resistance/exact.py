@@ -37,8 +37,8 @@ def _by_entry(graph: Graph, plan: Plan) -> tuple[Floats, int]:
     centre = int(np.frexp([done.pivots.min(), done.pivots.max()])[1].sum()) // 2
     inverses = 1 / np.ldexp(done.pivots, -centre)
     arena, pattern, found = done.arena, (graph.indptr, graph.indices), np.zeros(2 * graph.m)
-    roots = fronts.members[fronts.rim_start[:-1]] >= len(done.pivots)
-    arena[fronts.block_start[roots]] = 0  # each root's rim is its component's one terminal
+    roots = fronts.members[fronts.boundary_start[:-1]] >= len(done.pivots)
+    arena[fronts.block_start[roots]] = 0  # each root's boundary is its component's one terminal
     shared_arguments = pattern, done.panels, done.panel_start, inverses, arena, found
 
     def scratch(chosen: Vertices) -> tuple[Vertices, Floats]:
@@ -48,27 +48,27 @@ def _by_entry(graph: Graph, plan: Plan) -> tuple[Floats, int]:
         metric.measure_fronts(fronts, chosen[::-1].copy(), *shared_arguments, *scratch(chosen))
 
     with serial_blas():
-        column, ohms = scratch(plan.trunk)
+        column, resistances = scratch(plan.trunk)
         for chosen, shared in trunk_steps(plan, "measuring resistances", step=-1):
             if not shared:
-                metric.measure_fronts(fronts, chosen, *shared_arguments, column, ohms)
+                metric.measure_fronts(fronts, chosen, *shared_arguments, column, resistances)
                 continue
             f = int(chosen[0])
-            shares, own = done.panels[done.panel_start[f] :], inverses[fronts.first[f] :]
-            _measure_together(plan, f, shares, ohms, own, arena)
-            metric.read_edges(fronts, f, pattern, column, ohms, found)
+            fractions, own = done.panels[done.panel_start[f] :], inverses[fronts.first[f] :]
+            _measure_together(plan, f, fractions, resistances, own, arena)
+            metric.read_edges(fronts, f, pattern, column, resistances, found)
         parallel_map(run_alone, plan.subtrees)
     return found, int(np.log2(done.scale)) - centre
 
 
 def _measure_together(
-    plan: Plan, f: int, shares: Floats, ohms: Floats, inverses: Floats, arena: Floats
+    plan: Plan, f: int, fractions: Floats, resistances: Floats, inverses: Floats, arena: Floats
 ) -> None:
     fronts, (count, width) = plan.fronts, plan.shape(f)
-    panel, rim = (shares, ohms, width), width - count
+    panel, boundary = (fractions, resistances, width), width - count
     in_pieces(partial(metric.begin_rows, *panel), count, 30 * count * width)
     block = arena[fronts.block_start[f] :]
-    in_pieces(partial(metric.add_rim, *panel, count, block), rim, 2 * count * rim**2)
+    in_pieces(partial(metric.add_rim, *panel, count, block), boundary, 2 * count * boundary**2)
     for high in range(count, 0, -metric.LEAF):
         low = max(high - metric.LEAF, 0)
         metric.finish_leaf(*panel, count, low, high, inverses)
@@ -81,9 +81,9 @@ def _measure_together(
             )
     below = int(fronts.child[f])
     while below >= 0:
-        size = int(fronts.rim_start[below + 1] - fronts.rim_start[below])
-        hand_down = partial(metric.hand_down, fronts, f, below, ohms, arena)
-        in_pieces(hand_down, size, 60 * size**2, upper_triangle)
+        size = int(fronts.boundary_start[below + 1] - fronts.boundary_start[below])
+        copy_to_child = partial(metric.copy_to_child, fronts, f, below, resistances, arena)
+        in_pieces(copy_to_child, size, 60 * size**2, upper_triangle)
         below = int(fronts.sibling[below])
 
 

@@ -1,11 +1,16 @@
 """Kernels that turn finished rows into resistances, from the last pivot back to the first.
 
-If pivot v has total weight d, and shares p of it to its later neighbours, then for any later x
+If pivot v has total weight d, and gives fractions p of it to its later neighbours, then for any
+later x
 
     R(v, x) = 1/d + Σ_j p_j R(j, x) - ½ Σ_jk p_j p_k R(j, k).
 
 No term exceeds R(v, x) by more than v's number of neighbours, so this keeps its relative accuracy
-where the entries of an inverse would cancel. `shares` and `ohms` have the shape of the panel.
+where the entries of an inverse would cancel.
+
+All matrices are flat and row-major. For a front with `count` pivots, `fractions` holds the p and
+`resistances` the R, both as (count, width). `block` holds R among the boundary's vertices, and
+`inverses` is 1/d per pivot.
 """
 
 import numpy as np
@@ -18,7 +23,7 @@ from starmesh.support.jit import borrowing_kernel, summing_kernel, wide
 LEAF = 16
 TILE = 32
 SMALLEST_BLAS_CALL = 600
-NEGLIGIBLE_SHARE = 2.0**-200  # dropped, since its products would be slow subnormal numbers
+NEGLIGIBLE_FRACTION = 2.0**-200  # dropped, since its products would be slow subnormal numbers
 
 
 @summing_kernel
@@ -31,64 +36,82 @@ def _dot(left: Floats, right: Floats) -> float:
 
 @borrowing_kernel
 def _add_product(
-    target: Floats, shares: Floats, width: int, ohms: Floats, stride: int, shape: tuple[int, ...]
+    target: Floats,
+    fractions: Floats,
+    width: int,
+    resistances: Floats,
+    stride: int,
+    shape: tuple[int, ...],
 ) -> None:
-    """target += shares @ ohms, for a shape of (rows, inner, columns)."""
+    """target += fractions @ resistances, for a shape of (rows, inner, columns)."""
     rows, inner, columns = shape
     if rows * inner * columns >= SMALLEST_BLAS_CALL:
         sizes = PLAIN, PLAIN, columns, rows, inner
-        operands = 1.0, ohms, stride, shares, width, 1.0, target, width
+        operands = 1.0, resistances, stride, fractions, width, 1.0, target, width
         dgemm(sizes + operands)
         return
     for i in range(rows):
         row = target[i * width : i * width + columns]
         for k in range(inner):
-            share, source = shares[i * width + k], ohms[k * stride :]
+            fraction, source = fractions[i * width + k], resistances[k * stride :]
             for j in range(columns):
-                row[j] += share * source[j]
+                row[j] += fraction * source[j]
 
 
 @borrowing_kernel
-def begin_rows(shares: Floats, ohms: Floats, width: int, low: int, high: int) -> None:
-    """Turn finished rows into shares, in place, and clear their resistances."""
+def begin_rows(fractions: Floats, resistances: Floats, width: int, low: int, high: int) -> None:
+    """Turn finished rows into fractions, in place, and clear their resistances."""
     for k in range(low, high):
-        row, inverse = shares[k * width + k + 1 : (k + 1) * width], -1 / shares[k * width + k]
+        row, inverse = fractions[k * width + k + 1 : (k + 1) * width], -1 / fractions[k * width + k]
         for j in range(len(row)):
-            share = row[j] * inverse
-            row[j] = share if share > NEGLIGIBLE_SHARE else 0.0
-        ohms[k * width + k : (k + 1) * width] = 0.0
+            fraction = row[j] * inverse
+            row[j] = fraction if fraction > NEGLIGIBLE_FRACTION else 0.0
+        resistances[k * width + k : (k + 1) * width] = 0.0
 
 
 @borrowing_kernel
 def add_rim(
-    shares: Floats, ohms: Floats, width: int, count: int, block: Floats, a: int, b: int
+    fractions: Floats, resistances: Floats, width: int, count: int, block: Floats, a: int, b: int
 ) -> None:
-    """Add the terms that lie within the rim, for rim columns a..b."""
-    rim = width - count
-    _add_product(ohms[count + a :], shares[count:], width, block[a:], rim, (count, rim, b - a))
+    """Add the terms that lie within the boundary, for boundary columns a..b."""
+    boundary = width - count
+    _add_product(
+        resistances[count + a :],
+        fractions[count:],
+        width,
+        block[a:],
+        boundary,
+        (count, boundary, b - a),
+    )
 
 
 @borrowing_kernel
 def finish_leaf(
-    shares: Floats, ohms: Floats, width: int, count: int, low: int, high: int, inverses: Floats
+    fractions: Floats,
+    resistances: Floats,
+    width: int,
+    count: int,
+    low: int,
+    high: int,
+    inverses: Floats,
 ) -> None:
     """Finish rows low..high, given all the terms that lie beyond them."""
     for v in range(high - 1, low - 1, -1):
-        own, row = shares[v * width : (v + 1) * width], ohms[v * width : (v + 1) * width]
+        own, row = fractions[v * width : (v + 1) * width], resistances[v * width : (v + 1) * width]
         later = row[v + 1 :]
         for j in range(v + 1, high):
-            share, other = own[j], ohms[j * width + v + 1 : (j + 1) * width]
+            fraction, other = own[j], resistances[j * width + v + 1 : (j + 1) * width]
             for x in range(len(later)):
-                later[x] += share * other[x]
+                later[x] += fraction * other[x]
             row[j] += _dot(own[high:], other[high - v - 1 :])
         constant = inverses[v] - 0.5 * _dot(own[v + 1 :], later)
         for x in range(len(later)):
             later[x] += constant
         for j in range(v + 1, high):
-            ohms[j * width + v] = row[j]
+            resistances[j * width + v] = row[j]
     for j in range(high, count):
         for v in range(low, high):
-            ohms[np.uint64(j * width + v)] = ohms[np.uint64(v * width + j)]
+            resistances[np.uint64(j * width + v)] = resistances[np.uint64(v * width + j)]
 
 
 @borrowing_kernel
@@ -101,39 +124,48 @@ def pending_rows(count: int, low: int) -> tuple[int, int]:
 
 @borrowing_kernel
 def add_from_rows(
-    shares: Floats, ohms: Floats, width: int, top: int, low: int, end: int, a: int, b: int
+    fractions: Floats, resistances: Floats, width: int, top: int, low: int, end: int, a: int, b: int
 ) -> None:
     """Add the terms R(j, x) with j in low..end, for the columns x in low + (a..b)."""
-    target, source = ohms[top * width + low + a :], ohms[low * width + low + a :]
+    target, source = resistances[top * width + low + a :], resistances[low * width + low + a :]
     shape = low - top, end - low, b - a
-    _add_product(target, shares[top * width + low :], width, source, width, shape)
+    _add_product(target, fractions[top * width + low :], width, source, width, shape)
 
 
 @borrowing_kernel
 def add_from_columns(
-    shares: Floats, ohms: Floats, width: int, top: int, low: int, end: int, a: int, b: int
+    fractions: Floats, resistances: Floats, width: int, top: int, low: int, end: int, a: int, b: int
 ) -> None:
     """Add the terms R(j, x) with j from `end` on, for the columns x in low + (a..b)."""
     sizes = TRANSPOSED, PLAIN, b - a, low - top, width - end
-    operands = 1.0, ohms[(low + a) * width + end :], width, shares[top * width + end :], width
-    dgemm(sizes + operands + (1.0, ohms[top * width + low + a :], width))
+    operands = (
+        1.0,
+        resistances[(low + a) * width + end :],
+        width,
+        fractions[top * width + end :],
+        width,
+    )
+    dgemm(sizes + operands + (1.0, resistances[top * width + low + a :], width))
 
 
 @borrowing_kernel
-def hand_down(
-    fronts: Fronts, f: int, below: int, ohms: Floats, arena: Floats, a: int, b: int
+def copy_to_child(
+    fronts: Fronts, f: int, below: int, resistances: Floats, arena: Floats, a: int, b: int
 ) -> None:
-    """Give a child the resistances among its rim: rows a..b and their mirror image."""
+    """Give a child the resistances among its boundary: rows a..b and their mirror image."""
     count = fronts.first[f + 1] - fronts.first[f]
-    rim = fronts.rim_start[f + 1] - fronts.rim_start[f]
-    columns = fronts.columns[fronts.rim_start[below] : fronts.rim_start[below + 1]]
+    boundary = fronts.boundary_start[f + 1] - fronts.boundary_start[f]
+    columns = fronts.columns[fronts.boundary_start[below] : fronts.boundary_start[below + 1]]
     size, target = len(columns), arena[fronts.block_start[below] :]
     for top in range(a, b, TILE):
         for i in range(top, min(top + TILE, b)):
             if columns[i] < count:
-                source, shift = ohms[columns[i] * (count + rim) :], 0
+                source, shift = resistances[columns[i] * (count + boundary) :], 0
             else:
-                source, shift = arena[fronts.block_start[f] + (columns[i] - count) * rim :], count
+                source, shift = (
+                    arena[fronts.block_start[f] + (columns[i] - count) * boundary :],
+                    count,
+                )
             row, places = target[i * size + i : (i + 1) * size], columns[i:]
             for j in range(len(row)):
                 row[j] = source[np.uint64(places[j] - shift)]
@@ -148,20 +180,20 @@ def read_edges(
     f: int,
     pattern: tuple[Integers, Vertices],
     column: Vertices,
-    ohms: Floats,
+    resistances: Floats,
     found: Floats,
 ) -> None:
     """Write the resistance of each pivot's edges to later vertices; the rest get 0."""
     indptr, indices = pattern
     first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
     members, position = (
-        fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]],
+        fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]],
         fronts.position,
     )
     for k in range(count + len(members)):
         column[first + k if k < count else members[k - count]] = k
     for k in range(count):
-        row, v = ohms[k * (count + len(members)) :], fronts.order[first + k]
+        row, v = resistances[k * (count + len(members)) :], fronts.order[first + k]
         values = found[indptr[v] : indptr[v + 1]]
         for e, u in enumerate(indices[indptr[v] : indptr[v + 1]]):
             values[e] = row[np.uint32(column[np.uint32(max(position[np.uint32(u)], first + k))])]
@@ -178,26 +210,30 @@ def measure_fronts(
     arena: Floats,
     found: Floats,
     column: Vertices,
-    ohms: Floats,
+    resistances: Floats,
 ) -> None:
     """Measure some fronts, parents first, on one thread."""
     for index in range(len(chosen)):
         f, zero = wide(chosen[index]), wide(0)
         count = wide(fronts.first[f + 1] - fronts.first[f])
-        rim = fronts.rim_start[f + 1] - fronts.rim_start[f]
-        width, shares = count + rim, panels[panel_start[f] :]
-        begin_rows(shares, ohms, width, zero, count)
-        add_rim(shares, ohms, width, count, arena[fronts.block_start[f] :], zero, rim)
+        boundary = fronts.boundary_start[f + 1] - fronts.boundary_start[f]
+        width, fractions = count + boundary, panels[panel_start[f] :]
+        begin_rows(fractions, resistances, width, zero, count)
+        add_rim(
+            fractions, resistances, width, count, arena[fronts.block_start[f] :], zero, boundary
+        )
         for high in range(count, 0, -LEAF):
             low = max(high - LEAF, 0)
-            finish_leaf(shares, ohms, width, count, low, high, inverses[fronts.first[f] :])
+            finish_leaf(
+                fractions, resistances, width, count, low, high, inverses[fronts.first[f] :]
+            )
             if low > 0:
                 top, end = pending_rows(count, low)
-                add_from_rows(shares, ohms, width, top, low, end, zero, width - low)
-                add_from_columns(shares, ohms, width, top, low, end, zero, end - low)
-        read_edges(fronts, f, pattern, column, ohms, found)
+                add_from_rows(fractions, resistances, width, top, low, end, zero, width - low)
+                add_from_columns(fractions, resistances, width, top, low, end, zero, end - low)
+        read_edges(fronts, f, pattern, column, resistances, found)
         below = wide(fronts.child[f])
         while below >= 0:
-            size = fronts.rim_start[below + 1] - fronts.rim_start[below]
-            hand_down(fronts, f, below, ohms, arena, zero, size)
+            size = fronts.boundary_start[below + 1] - fronts.boundary_start[below]
+            copy_to_child(fronts, f, below, resistances, arena, zero, size)
             below = wide(fronts.sibling[below])

@@ -4,21 +4,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.iterative import cost_of_solves
+from starmesh.laplacian.choice import schur_prefers_iteration
 from starmesh.laplacian.multifrontal.elimination import eliminate
 from starmesh.laplacian.multifrontal.plan import make_plan
 from starmesh.laplacian.multifrontal.remainder import Remainder
 from starmesh.laplacian.ordering.choice import Ordering, best_ordering
-from starmesh.laplacian.schur.core import STEPS_A_TERMINAL, core_and_rim, without_core
+from starmesh.laplacian.schur.core import core_and_boundary, without_core
 from starmesh.laplacian.schur.star_mesh import peeled
 from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
-from starmesh.support.memory import fits_in_memory, require_memory
+from starmesh.support.memory import require_memory
 
-BYTES_AN_ENTRY = 12
+BYTES_PER_ENTRY = 12
 MANY_TERMINALS = 10_000
-DEAR_ELIMINATION = 2e11  # operations
 _FEWER_TERMINALS = "choose fewer terminals, or sparsify the graph and keep all its vertices"
 _PAIRS_INSTEAD = "it fills in too much; ask for the resistances of the pairs that you need instead"
 
@@ -31,24 +30,16 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
     """
     kept = checked_terminals(graph.n, terminals)
     if MANY_TERMINALS <= len(kept) < graph.n:
-        size = len(core_and_rim(graph, kept)[1]) ** 2 * (8 + BYTES_AN_ENTRY)
+        size = len(core_and_boundary(graph, kept)[1]) ** 2 * (8 + BYTES_PER_ENTRY)
         require_memory(size, f"a dense result on {len(kept):,} terminals", _FEWER_TERMINALS)
     require_workable_spread(graph)
     graph, kept = peeled(graph, kept)
     if np.array_equal(kept, np.arange(graph.n)):
         return graph
     ordering = best_ordering(graph, kept)
-    if _solving_pays(graph, len(kept), ordering) and (rest := without_core(graph, kept)):
+    if schur_prefers_iteration(graph, len(kept), ordering) and (rest := without_core(graph, kept)):
         return schur_complement(rest, kept)
     return schur_by_ordering(graph, ordering)
-
-
-def _solving_pays(graph: Graph, terminals: int, ordering: Ordering) -> bool:
-    if ordering.cost < DEAR_ELIMINATION:
-        return False
-    by_solves = cost_of_solves(graph, terminals, STEPS_A_TERMINAL)
-    fits = fits_in_memory(3 * ordering.least_bytes)  # the widest front, and its children's blocks
-    return by_solves < (ordering.cost if fits else 30 * ordering.cost)
 
 
 def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
@@ -56,7 +47,7 @@ def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
     require_memory(ordering.least_bytes, "eliminating this graph", _PAIRS_INSTEAD)
     plan = make_plan(graph, ordering)
     remainder = Remainder(graph, plan.fronts)
-    size = plan.bytes + remainder.most_entries * BYTES_AN_ENTRY
+    size = plan.bytes + remainder.most_entries * BYTES_PER_ENTRY
     require_memory(size, "eliminating this graph", _PAIRS_INSTEAD)
     return remainder.collect(eliminate(graph, plan))
 

@@ -5,6 +5,7 @@ Road and power networks mostly vanish this way, sooner than an order for them co
 
 import numpy as np
 
+from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.arrays import Floats, Integers, Vertices
@@ -14,10 +15,8 @@ WIDEST_NEIGHBOUR = 48  # a transform reads its neighbours' rows, so it keeps awa
 # Each sweep takes the vertices of up to this degree. The last one finishes a tiny graph.
 DEGREES = (2, 3, 4, 5, 7, 10, WIDEST_NEIGHBOUR)
 RESERVE = 4 * WIDEST_NEIGHBOUR**2  # the most that one transform moves
-START, LENGTH, ROOM, STATE = range(4)
+START, LENGTH, CAPACITY, STATE = range(4)
 FREE, QUEUED, KEPT, GONE = range(4)
-
-Rows = tuple[Integers, Vertices, Floats]
 
 
 def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
@@ -25,9 +24,9 @@ def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
     thin = graph.m <= 4 * graph.n and 4 * np.count_nonzero(graph.degrees() <= 3) >= graph.n
     if not thin and graph.n > WIDEST_NEIGHBOUR:
         return graph, terminals
-    room = 4 * len(graph.indices) + 4 * graph.n + RESERVE
+    capacity = 4 * len(graph.indices) + 4 * graph.n + RESERVE
     table = np.empty((graph.n, 4), np.int64)
-    pool = np.empty(room, np.int32), np.empty(room)
+    pool = np.empty(capacity, np.int32), np.empty(capacity)
     scale = lifting_scale(graph)
     _peel(graph.rows, scale, terminals, table, *pool)
     rows, finite = _survivors(terminals, table, *pool, 1 / scale)
@@ -40,14 +39,14 @@ def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
 def _peel(
     rows: Rows, scale: float, terminals: Vertices, table: Integers, ends: Vertices, values: Floats
 ) -> None:
-    """Rows are unsorted. One that outgrows its room moves to the top of the pool."""
+    """Rows are unsorted. One that outgrows its capacity moves to the top of the pool."""
     indptr, indices, weights = rows
     n = left = len(table)
     top = 0
     for v in range(n):
         length = indptr[v + 1] - indptr[v]
         table[v, START], table[v, LENGTH] = top, length
-        table[v, ROOM], table[v, STATE] = length, FREE
+        table[v, CAPACITY], table[v, STATE] = length, FREE
         for e in range(indptr[v], indptr[v + 1]):
             ends[top], values[top] = indices[e], weights[e] * scale
             top += 1
@@ -91,11 +90,11 @@ def _transform(table: Integers, ends: Vertices, values: Floats, v: int, top: int
     for i in range(first, last):
         u = ends[i]
         start, needed = table[u, START], table[u, LENGTH] + table[v, LENGTH] - 2
-        if needed > table[u, ROOM]:
+        if needed > table[u, CAPACITY]:
             for k in range(table[u, LENGTH]):
                 ends[top + k], values[top + k] = ends[start + k], values[start + k]
             start = table[u, START] = top
-            table[u, ROOM] = 2 * needed
+            table[u, CAPACITY] = 2 * needed
             top += 2 * needed
         end = start + table[u, LENGTH] - 1
         k = start

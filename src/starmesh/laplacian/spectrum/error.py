@@ -7,11 +7,17 @@ import numpy as np
 import scipy.linalg
 
 from starmesh.graphs.graph import Graph
+from starmesh.laplacian.choice import solver_for
 from starmesh.laplacian.multifrontal.grounding import required_plan
 from starmesh.laplacian.spectrum import tree_basis
-from starmesh.laplacian.spectrum.lanczos import ritz_values, solver_for
+from starmesh.laplacian.spectrum.lanczos import ritz_values
 from starmesh.laplacian.spectrum.pencil import Pencil
-from starmesh.laplacian.spread import is_well_scaled, lifting_scale, require_workable_spread
+from starmesh.laplacian.spread import (
+    is_well_scaled,
+    lifting_scale,
+    normalised,
+    require_workable_spread,
+)
 from starmesh.support.errors import InputError
 from starmesh.support.threads import serial_blas
 
@@ -91,9 +97,14 @@ def _by_dense_eigenvalues(exact: Graph, approximate: Graph) -> tuple[float, floa
 
 
 def _by_lanczos(exact: Graph, approximate: Graph) -> tuple[float, float]:
+    (exact, ours), (approximate, theirs) = normalised(exact), normalised(approximate)
     solve, history = solver_for(exact, solves=150), []
-    for low, high in ritz_values(exact, approximate, solve, np.random.default_rng(0)):
-        history.append(np.array([low, high]))
+    for bounds in ritz_values(exact, approximate, solve, np.random.default_rng(0)):
+        with np.errstate(over="ignore"):
+            history.append(np.ldexp(bounds, ours - theirs))
+        low, high = history[-1].tolist()
+        if high == np.inf:
+            break
         movement = np.abs(history[-1] - history[-len(history) // 4 - 1 :][0]).max()
         if len(history) >= 40 and movement <= RELATIVE_ACCURACY * max(high - 1, 1 - low) + 1e-13:
             break

@@ -1,24 +1,14 @@
 """Lanczos iteration on a pair of Laplacians, for graphs whose weights are well scaled."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import eigvalsh_tridiagonal
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.iterative import IterativeSolver, cost_of_solves, currents, demand_of_flows
-from starmesh.laplacian.multifrontal.direct import DirectSolver
-from starmesh.laplacian.multifrontal.grounding import affordable_plan
+from starmesh.laplacian.iterative import Solve, currents, demand_of_flows
 from starmesh.support.arrays import Floats
 from starmesh.support.threads import serial_blas
-
-Solve = Callable[[Floats], Floats]
-
-
-def solver_for(graph: Graph, solves: int) -> Solve:
-    """The cheaper way to solve L x = b that many times."""
-    plan = affordable_plan(graph, 2, cost_of_solves(graph, solves, steps=20))
-    return (DirectSolver(graph, plan) if plan else IterativeSolver(graph)).solve
 
 
 def random_demand(graph: Graph, rng: np.random.Generator) -> Floats:

@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.iterative import IterativeSolver, currents
+from starmesh.laplacian.iterative import IterativeSolver, conjugate_gradients, currents
 from starmesh.laplacian.multifrontal.elimination import eliminate
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.spectrum.lanczos import random_demand
 from starmesh.laplacian.spread import lifting_scale
-from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 from starmesh.support.threads import parallel_map, serial_blas
 
@@ -76,28 +76,17 @@ class IterativePencil(Comparison):
 
     def _converges(self, signed: Graph, rng: np.random.Generator) -> bool:
         demand = random_demand(self._exact, rng)
-        potentials, residual = np.zeros(signed.n), demand.copy()
-        direction = self._solver.precondition(residual)
-        energy = residual @ direction
-        for _ in range(MOST_STEPS):
-            if energy <= (RESIDUAL / 2) ** 2:
-                left = demand - currents(signed, potentials)
-                return bool(left @ self._solver.solve(left, 1e-3) <= RESIDUAL**2)
-            flow = currents(signed, direction)
-            if not (curvature := direction @ flow) > 0:
-                return False
-            potentials += energy / curvature * direction
-            residual -= energy / curvature * flow
-            guess = self._solver.precondition(residual)
-            previous, energy = energy, residual @ guess
-            direction = guess + energy / previous * direction
-        return False
+        potentials = conjugate_gradients(
+            signed, self._solver.precondition, demand, MOST_STEPS, absolute=RESIDUAL / 2
+        )
+        if potentials is None:
+            return False
+        left = demand - currents(signed, potentials)
+        return bool(left @ self._solver.solve(left, 1e-3) <= RESIDUAL**2)
 
 
 @kernel
-def _add_subgraph(
-    rows: tuple[Integers, Vertices, Floats], part: tuple[Integers, Vertices, Floats], factor: float
-) -> None:
+def _add_subgraph(rows: Rows, part: Rows, factor: float) -> None:
     indptr, indices, weights = rows
     for v in range(len(indptr) - 1):
         e, last = indptr[v], indptr[v + 1] - 1

@@ -32,12 +32,12 @@ def heaviest_forest(weights: Floats) -> tuple[Integers, Integers]:
     for w in joined[::-1]:
         size[w] += 1
         size[parent[w]] += size[w]
-    place, room = np.zeros(n + 1, np.int64), np.zeros(n + 1, np.int64)
+    place, cursor = np.zeros(n + 1, np.int64), np.zeros(n + 1, np.int64)
     place[-1] = -1
     order, above = np.empty(n, np.int64), np.empty(n, np.int64)
     for w in joined:
-        place[w], room[w] = room[parent[w]], room[parent[w]] + 1
-        room[parent[w]] += size[w]
+        place[w], cursor[w] = cursor[parent[w]], cursor[parent[w]] + 1
+        cursor[parent[w]] += size[w]
         order[place[w]], above[place[w]] = w, place[parent[w]]
     return order, above
 

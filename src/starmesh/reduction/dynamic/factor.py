@@ -9,9 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph
+from starmesh.laplacian.multifrontal.direct import substitute_backward, substitute_forward
 from starmesh.laplacian.multifrontal.elimination import eliminate
-from starmesh.laplacian.multifrontal.plan import Fronts, Plan
-from starmesh.support.arrays import Floats, Integers, Mask
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.support.arrays import Floats, Integers
 from starmesh.support.jit import summing_kernel
 
 BLOCK = 16  # vectors are stored as their blocks of this many entries that are not all zero
@@ -65,7 +66,9 @@ class Factor:
         leaves = [leaf for leaf in self._leaves if demand[leaf[0]]]
         for vertex, anchor, _ in leaves:
             vector[self._position[anchor]] += demand[vertex]
-        exposure = _forward(*self._rows, self._root_scale, vector, vector != 0, self._scratch)
+        exposure = substitute_forward(
+            *self._rows, self._root_scale, vector, vector != 0, self._scratch
+        )
         arrived = vector[self._free : len(self._order)]
         if at_terminals is not None:
             currents = vector[self._half : self._half + self._n]
@@ -112,7 +115,7 @@ class Factor:
         values = self._corrected(probe)
         drops = [values[self._position[vertex]] * root for vertex, _, root in self._leaves]
         values[self._free :] = 0
-        _backward(*self._rows, values, self._scratch)
+        substitute_backward(*self._rows, values, self._scratch)
         potentials = values[self._position] * self._root_scale
         for (vertex, anchor, _), drop in zip(self._leaves, drops, strict=True):
             potentials[vertex] = potentials[anchor] + drop
@@ -140,62 +143,6 @@ class Factor:
         history = self._starts, self._blocks, self._values, self._inner
         _append(*history, probe.vector, probe.shares, coefficient)
         self.rank += 1
-
-
-@summing_kernel
-def _forward(
-    fronts: Fronts,
-    panels: Floats,
-    panel_start: Integers,
-    root_scale: float,
-    values: Floats,
-    reached: Mask,
-    local: Floats,
-) -> float:
-    """Push currents up the fronts that they reach. Returns the sum of 1/pivot over those."""
-    for j in range(len(fronts.order)):
-        values[j] *= root_scale
-    exposure = 0.0
-    for f in range(len(panel_start)):
-        first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
-        start = 0
-        while start < count and not reached[first + start]:
-            start += 1
-        if start == count:
-            continue
-        rim = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
-        width = count + len(rim)
-        for j in range(width):
-            local[j] = values[first + j] if j < count else 0.0
-        for k in range(start, count):
-            row = panels[panel_start[f] + k * width + k : panel_start[f] + (k + 1) * width]
-            own, star, later = local[k] / -row[0], row[1:], local[k + 1 : width]
-            for j in range(len(star)):
-                later[j] += star[j] * own
-            values[first + k] = own
-            exposure += (root_scale / row[0]) ** 2
-        for j in range(len(rim)):
-            values[rim[j]] += local[count + j]
-            reached[rim[j]] = True
-    return exposure
-
-
-@summing_kernel
-def _backward(
-    fronts: Fronts, panels: Floats, panel_start: Integers, values: Floats, local: Floats
-) -> None:
-    for f in range(len(panel_start) - 1, -1, -1):
-        first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
-        rim = fronts.members[fronts.rim_start[f] : fronts.rim_start[f + 1]]
-        width = count + len(rim)
-        for j in range(len(rim)):
-            local[count + j] = values[rim[j]]
-        for k in range(count - 1, -1, -1):
-            row = panels[panel_start[f] + k * width + k : panel_start[f] + (k + 1) * width]
-            total, star, later = values[first + k], row[1:], local[k + 1 : width]
-            for j in range(len(star)):
-                total += star[j] * later[j]
-            values[first + k] = local[k] = total / -row[0]
 
 
 @summing_kernel

@@ -1,0 +1,98 @@
+"""The choice between elimination and conjugate gradients, and the cost model behind it.
+
+Costs are in floating-point operations of dense elimination. An ordering predicts the direct side
+exactly. The iterative side is a constant per step and stored entry, times a typical step count.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.iterative import IterativeSolver, Solve
+from starmesh.laplacian.multifrontal.direct import DirectSolver
+from starmesh.laplacian.multifrontal.grounding import affordable_plan, required_plan
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.laplacian.ordering.choice import Ordering
+from starmesh.laplacian.spread import is_well_scaled
+from starmesh.support.memory import fits_in_memory
+
+# These trade one method's time against the other's. Higher values favour elimination.
+COST_PER_ENTRY = 600  # operations per step and stored entry: sparse work is bound by memory
+SETUP_STEPS = 25  # building the preconditioner, in steps
+CHEAP_SCHUR = 2e11  # operations, below which a Schur complement is always found by elimination
+MEMORY_PREMIUM = 30  # how many times dearer solves may be, where that elimination might not fit
+
+
+class Steps(IntEnum):
+    """The steps that one solve is expected to take, by the accuracy that it needs."""
+
+    SKETCH = 8
+    ORDINARY = 20
+    FULL_PRECISION = 40
+
+
+def iterative_cost(graph: Graph, solves: float, steps: Steps = Steps.ORDINARY) -> float:
+    """The operations that the solves would take, or infinity where rounding would spoil them."""
+    if not is_well_scaled(graph):
+        return np.inf
+    return COST_PER_ENTRY * (len(graph.indices) + graph.n) * (solves * steps + SETUP_STEPS)
+
+
+def prefers_iteration(
+    by_solves: float, by_elimination: float, size: float, premium: float = np.inf
+) -> bool:
+    """Whether solves beat elimination.
+
+    Args:
+        by_solves: Their `iterative_cost`.
+        by_elimination: The elimination's operations, above 0.
+        size: The bytes that the elimination needs.
+        premium: How many times dearer the solves may be if those bytes are not free.
+    """
+    return by_solves < by_elimination * (1 if fits_in_memory(size) else premium)
+
+
+def schur_prefers_iteration(graph: Graph, terminals: int, ordering: Ordering) -> bool:
+    """Whether one solve per terminal beats eliminating in this order."""
+    if ordering.cost < CHEAP_SCHUR:
+        return False
+    by_solves = iterative_cost(graph, terminals, Steps.FULL_PRECISION)
+    size = 3 * ordering.least_bytes  # the widest front, and its children's blocks
+    return prefers_iteration(by_solves, ordering.cost, size, MEMORY_PREMIUM)
+
+
+def choose_plan(
+    graph: Graph,
+    passes: float,
+    solves: float,
+    steps: Steps = Steps.ORDINARY,
+    job: str = "eliminating this graph",
+    advice: str = "drop the edges whose weights are negligible",
+) -> Plan | None:
+    """Choose for a job that takes either some eliminations or some iterative solves.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        passes: The direct method's work, in eliminations of the whole graph.
+        solves: The iterative method's work, in solves.
+        steps: How accurate those must be.
+        job: What a refusal calls the job.
+        advice: What a refusal suggests.
+
+    Returns:
+        A plan that grounds one vertex per component, or None if iteration is the better choice.
+
+    Raises:
+        InputError: The weights lie too far apart for iteration, and elimination does not fit.
+    """
+    limit = iterative_cost(graph, solves, steps)
+    if limit < np.inf:
+        return affordable_plan(graph, passes, limit)
+    return required_plan(graph, passes, job, advice)
+
+
+def solver_for(graph: Graph, solves: int) -> Solve:
+    """The cheaper way to solve L x = b that many times, on a `spread.normalised` graph."""
+    plan = choose_plan(graph, 2, solves)
+    return (DirectSolver(graph, plan) if plan else IterativeSolver(graph)).solve
