@@ -1,24 +1,33 @@
 """Threads for kernels that release the GIL."""
 
 import os
-from collections.abc import Callable, Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import numba
 from threadpoolctl import ThreadpoolController
 
+from starmesh.support import cgroups
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_serial_lock = threading.Lock()
+_serial_limiter: Any = None
+_serial_blocks = 0
+
 
 def thread_count() -> int:
-    """The cores that this process may use, capped by OMP_NUM_THREADS as BLAS is."""
+    """The cores that affinity, CPU quotas, Slurm and OMP_NUM_THREADS leave this process."""
     cores: int = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return min(cores, int(limit)) if limit.isdigit() and int(limit) > 0 else cores
+    names = "OMP_NUM_THREADS", "SLURM_CPUS_PER_TASK"
+    settings = [os.environ.get(name, "").partition(",")[0] for name in names]
+    limits = [int(setting) for setting in settings if setting.isdigit() and int(setting) > 0]
+    return min([cores, *_quotas(), *limits])
 
 
 def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -38,7 +47,8 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
             results[index] = function(item)
 
     extra = min(thread_count(), len(waiting)) - 1
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(extra)]
+    helper_work = serial_blas()(work) if _serial_blocks and extra > 0 else work
+    helpers = [_pool(os.getpid()).submit(helper_work) for _ in range(extra)]
     try:
         work()
     finally:
@@ -49,10 +59,34 @@ def parallel_map(function: Callable[[Item], Result], items: Iterable[Item]) -> l
     return results
 
 
-def serial_blas() -> AbstractContextManager[Any]:
-    """Keep each BLAS call on its caller's thread, so that it rounds alike on any core count."""
-    limiter: AbstractContextManager[Any] = _blas().limit(limits=1)
-    return limiter
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Keep each BLAS call on its caller's thread, so that it rounds alike on any core count.
+
+    Where the setting is process-wide, the first block to start sets it and the last restores it.
+    """
+    global _serial_blocks, _serial_limiter
+    process_wide, per_thread = _blas()
+    # OpenBLAS obeys only the thread that last set it, until a `limit` block of that thread ends.
+    handing_over = partial(process_wide.select(filepath=[]).limit, limits=1)
+    with _serial_lock, handing_over():
+        if not _serial_blocks:
+            _serial_limiter = process_wide.limit(limits=1)
+        _serial_blocks += 1
+    own = per_thread.limit(limits=1)
+    try:
+        yield
+    finally:
+        own.restore_original_limits()
+        with _serial_lock, handing_over():
+            _serial_blocks -= 1
+            if not _serial_blocks:
+                _serial_limiter.restore_original_limits()
+
+
+@cache
+def _quotas() -> tuple[int, ...]:
+    return tuple(cgroups.cpu_quotas())
 
 
 @cache
@@ -62,7 +96,11 @@ def _pool(process: int) -> ThreadPoolExecutor:
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def _blas() -> tuple[ThreadpoolController, ThreadpoolController]:
+    """The BLAS libraries whose thread count is set per process, and those set per thread."""
     import scipy.linalg  # noqa: F401  (the controller sees only libraries that are loaded)
 
-    return ThreadpoolController().select(user_api="blas")
+    blas = ThreadpoolController().select(user_api="blas")
+    per_thread = blas.select(internal_api="mkl", threading_layer="openmp")  # either one
+    paths = [{info["filepath"] for info in group.info()} for group in (blas, per_thread)]
+    return blas.select(filepath=list(paths[0] - paths[1])), per_thread
