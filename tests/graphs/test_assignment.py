@@ -1,3 +1,6 @@
+import tracemalloc
+
+import networkx as nx
 import numpy as np
 import pytest
 from hypothesis import given
@@ -53,3 +56,41 @@ def test_metis_cuts_a_path_once():
     path = Graph.from_edges(100, Edges.of(range(99), range(1, 100)))
     left, right = assignment.by_metis(path, 2)
     assert len(np.intersect1d(left.touched(), right.touched())) == 1
+
+
+def from_networkx(graph):
+    graph = nx.convert_node_labels_to_integers(graph)
+    return Graph.from_edges(len(graph), Edges.of(*zip(*graph.edges, strict=True)))
+
+
+@pytest.mark.parametrize("graph", [nx.karate_club_graph(), nx.star_graph(40), nx.path_graph(9)])
+@pytest.mark.parametrize("sites", [2, 8, 16, 33, 40, 100])
+def test_metis_leaves_no_site_empty_while_there_are_edges(graph, sites):
+    owner = assignment.metis_owners(from_networkx(graph), sites)
+    assert len(set(owner)) == min(sites, graph.number_of_edges())
+
+
+@pytest.mark.parametrize(("n", "sites"), [(300, 4), (360, 12), (361, 12), (2000, 12)])
+def test_each_seed_gives_metis_a_partition_of_its_own(n, sites):
+    graph = from_networkx(nx.random_regular_graph(4, n, seed=0))
+    owners = [tuple(assignment.metis_owners(graph, sites, seed)) for seed in (0, 1, 2, 3, 1)]
+    assert len(set(owners)) == 4
+    assert owners[1] == owners[4]
+
+
+def test_many_sites_need_no_more_memory_than_the_edges():
+    n, sites = 100_000, 1000
+    path = Graph.from_edges(n, Edges.of(range(n - 1), range(1, n)))
+    edges, owner = path.edges(), np.arange(n - 1) % sites
+    tracemalloc.start()
+    parts = assignment.edges_per_site(edges, owner, sites)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 64 * n
+    assert parts[7].sources.tolist() == list(range(7, n - 1, sites))
+
+
+@pytest.mark.parametrize("owner", [[0, 2], [-1, 0], [0.5, 1], [0]])
+def test_an_edge_without_a_site_is_refused(owner):
+    with pytest.raises(InputError, match="site"):
+        assignment.by_edge(star_into_last(2), np.array(owner), 2)
