@@ -70,7 +70,7 @@ def test_metis_leaves_no_site_empty_while_there_are_edges(graph, sites):
     assert len(set(owner)) == min(sites, graph.number_of_edges())
 
 
-@pytest.mark.parametrize(("n", "sites"), [(300, 4), (360, 12), (361, 12), (2000, 12)])
+@pytest.mark.parametrize(("n", "sites"), [(300, 4), (479, 12), (480, 12), (2000, 12)])
 def test_each_seed_gives_metis_a_partition_of_its_own(n, sites):
     graph = from_networkx(nx.random_regular_graph(4, n, seed=0))
     owners = [tuple(assignment.metis_owners(graph, sites, seed)) for seed in (0, 1, 2, 3, 1)]

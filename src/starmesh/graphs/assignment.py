@@ -15,7 +15,7 @@ from starmesh.support.errors import InputError
 
 MAX_STRIPS = 5
 MOST_BISECTED_PARTS = 8  # as PyMetis chooses between recursive bisection and the k-way method
-COARSEST_PART = 30  # vertices per part, at which METIS's k-way method stops coarsening
+COARSEST_PART = 40  # vertices per part, below which METIS's k-way method does not coarsen
 
 
 def sector_owners(graph: Graph, points: Floats, sites: int) -> Integers:
@@ -127,7 +127,7 @@ def _metis_parts(graph: Graph, sites: int, seed: int) -> Integers:
     # METIS takes seed 1 for 0, and its k-way method ignores the seed where it need not coarsen.
     is_k_way = sites > MOST_BISECTED_PARTS
     number = np.arange(graph.n, dtype=np.int32)
-    if seed == 1 or (seed and is_k_way and graph.n <= COARSEST_PART * sites):
+    if seed == 1 or (seed and is_k_way and graph.n < COARSEST_PART * sites):
         np.random.default_rng(seed).shuffle(number)
         graph = Graph.from_edges(graph.n, graph.edges().renumbered(number))
     index = pymetis.zero_copy_dtype()
