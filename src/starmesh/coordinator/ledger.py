@@ -5,7 +5,14 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True)
 class Traffic:
-    """Totals over both directions. A round is one request to some sites and their replies."""
+    """Totals over both directions. On the blackboard, a post counts once.
+
+    Attributes:
+        edges_sent: The edges in all messages.
+        bytes_sent: The length of all messages, as encoded.
+        messages: Requests, replies and posts.
+        rounds: A round is one request to some sites, and their replies or posts.
+    """
 
     edges_sent: int = 0
     bytes_sent: int = 0

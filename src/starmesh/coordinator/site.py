@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from starmesh.coordinator import wire
+from starmesh.coordinator import blackboard, wire
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.support.errors import MessageError
 
@@ -23,18 +23,31 @@ _TASKS: dict[int, Callable[..., Any]] = {}
 class Site:
     """All that a task may see: one site's edges, its coins and what it has remembered.
 
-    A site's memory follows its own edges, however many vertices the network has.
+    A task gets its site as its first argument; see `site_task`. A site's memory follows its own
+    edges, however many vertices the network has.
+
+    Args:
+        index: The site's number, from 0.
+        graph: Its edges, on the vertices of the whole network.
+        seed: The seed of the run, which all sites have in common.
 
     Attributes:
         index: The site's number, from 0.
         n: The number of vertices in the whole network.
         vertices: Those at which the site has an edge, in rising order.
         memory: Whatever tasks store. It lasts from one request to the next.
+        posts: In the blackboard model, what all sites posted in the latest round.
+
+    Example:
+        >>> site = Site(0, Graph.from_edges(5, Edges.of([1, 1], [3, 4], [2.0, 0.5])))
+        >>> site.vertices.tolist(), site.edges().weights.tolist(), site.own_graph().n
+        ([1, 3, 4], [2.0, 0.5], 3)
     """
 
     def __init__(self, index: int, graph: Graph, seed: int = 0) -> None:
         self.index, self.seed = index, seed
         self.memory: dict[str, Any] = {}
+        self.posts: blackboard.Posts[Any] = blackboard.Posts(())
         self.hold(graph.n, graph)
 
     def hold(self, n: int, edges: Graph | Edges) -> None:
@@ -72,11 +85,21 @@ class Site:
         return edges.renumbered(self.vertices) if self._is_compact else edges
 
     def rng(self, purpose: str) -> np.random.Generator:
-        """A stream that depends only on the seed, the site and the purpose."""
+        """A random stream that depends only on the seed, the site and the purpose.
+
+        Args:
+            purpose: Any name. Each call with the same name starts the same stream again.
+        """
         return np.random.default_rng([self.seed, self.index, zlib.crc32(purpose.encode())])
 
     def remembered(self, name: str, inputs: object, compute: Callable[[], Value]) -> Value:
-        """The result of `compute`, which runs again only when its inputs have changed."""
+        """The result of `compute`, which runs again only when its inputs have changed.
+
+        Args:
+            name: The key in `memory` under which the result is kept.
+            inputs: All that the result depends on besides the site's edges, compared by `!=`.
+            compute: Makes the result.
+        """
         if name not in self.memory or self.memory[name][0] != inputs:
             self.memory.pop(name, None)
             self.memory[name] = inputs, compute()
@@ -84,7 +107,10 @@ class Site:
         return value
 
     def serve(self, request: bytes) -> bytes:
-        """Run the task that a request names, and encode what it returns."""
+        """Run the task that a request names, and encode what it returns, or take in posts."""
+        if request.startswith(blackboard.DELIVERY):
+            self.posts = blackboard.read(request)
+            return wire.encode((None,))
         match wire.decode(request):
             case (int(code), *arguments) if code in _TASKS:
                 return wire.encode((_TASKS[code](self, *arguments),))
@@ -97,7 +123,31 @@ def task_code(task: Callable[..., Any]) -> int:
 
 
 def site_task(task: Task) -> Task:
-    """Let the coordinator ask for `task(site, *arguments)`. Sites run nothing else."""
+    """Let the coordinator ask for `task(site, *arguments)`. Sites run nothing else.
+
+    A request names the task by a hash of its module and name, and no code travels. So under MPI
+    every rank must import the module before the first request.
+
+    Args:
+        task: A function at the top level of a module. Its arguments after the site, and its
+            result, must be values that the wire format carries: None, bool, int, float, str,
+            `Edges`, flat NumPy arrays, and tuples of these.
+
+    Returns:
+        The same function, to pass to `Sites.ask` or `Sites.post`.
+
+    Raises:
+        ValueError: Another task has the same hash.
+
+    Example:
+        >>> from starmesh.coordinator.sites import Sites
+        >>> @site_task
+        ... def count_above(site: Site, weight: float) -> int:
+        ...     return int((site.edges().weights > weight).sum())
+        >>> path = Graph.from_edges(3, Edges.of([0, 1], [1, 2], [5.0, 1.0]))
+        >>> Sites.local([path]).ask(count_above, 2.0)
+        [1]
+    """
     rival = _TASKS.get(task_code(task), task)
     if (rival.__module__, rival.__qualname__) != (task.__module__, task.__qualname__):
         raise ValueError(f"{task.__qualname__} and {rival.__qualname__} share a code: rename one")

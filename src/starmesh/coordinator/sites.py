@@ -6,7 +6,7 @@ from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 import numpy as np
 
-from starmesh.coordinator import wire
+from starmesh.coordinator import blackboard, wire
 from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.coordinator.site import Site, task_code
 from starmesh.graphs.graph import Graph
@@ -34,7 +34,32 @@ class LocalEngine:
 
 
 class Sites:
-    """`count` sites that hold edges on the common vertices 0..n-1."""
+    """Sites that hold edges on the common vertices 0..n-1, as a protocol reaches them.
+
+    Every message is encoded, carried by the engine, decoded and counted. There are two models of
+    the network. In the coordinator model (`ask`, `ask_each`) a message has one reader, so a request
+    to all sites is counted once per site. In the blackboard model (`post`) every site reads every
+    message, which is counted once. A protocol that posts belongs to the blackboard model.
+
+    Args:
+        engine: What carries the bytes. `Sites.local` makes one for sites in this process.
+        count: The number of sites.
+        n: The number of vertices.
+        seed: The seed of the run.
+
+    Attributes:
+        ledger: The traffic so far, by phase.
+
+    Example:
+        >>> from starmesh.coordinator.site import send_edges
+        >>> from starmesh.graphs.graph import Edges, union
+        >>> parts = [Edges.of([0, 1], [1, 2]), Edges.of([2], [3])]
+        >>> sites = Sites.local([Graph.from_edges(4, part) for part in parts])
+        >>> union(sites.n, sites.ask(send_edges)).m, sites.ledger.total.edges_sent
+        (3, 3)
+        >>> [len(edges) for edges in sites.post(send_edges)], sites.ledger.total.edges_sent
+        ([2, 1], 6)
+    """
 
     def __init__(self, engine: Engine, count: int, n: int, seed: int = 0) -> None:
         self._engine = engine
@@ -46,7 +71,13 @@ class Sites:
 
     @staticmethod
     def local(graphs: Sequence[Graph], seed: int = 0) -> "Sites":
-        """One site a graph, in this process."""
+        """One site per graph, in this process.
+
+        Args:
+            graphs: Each site's edges, all on the same vertices. Parallel edges at several sites
+                are allowed.
+            seed: Decides every random choice of the sites and the coordinator.
+        """
         if len({graph.n for graph in graphs}) != 1:
             raise InputError("there must be at least one site, and all need the same vertices")
         engine = LocalEngine([Site(index, graph, seed) for index, graph in enumerate(graphs)])
@@ -58,7 +89,16 @@ class Sites:
         *arguments: Arguments.args,
         **keywords: Arguments.kwargs,
     ) -> list[Reply]:
-        """One round: every site runs `task(site, *arguments)`. Replies come in site order."""
+        """One round: every site runs `task(site, *arguments)` and replies to the coordinator.
+
+        Args:
+            task: A function marked with `site_task`.
+            arguments: Its arguments after the site. They travel, and are counted once per site.
+            keywords: None are allowed.
+
+        Returns:
+            The decoded replies, in site order.
+        """
         if keywords:
             raise TypeError("tasks take their arguments by position")
         return list(self.ask_each(task, dict.fromkeys(range(self.count), arguments)).values())
@@ -66,7 +106,15 @@ class Sites:
     def ask_each(
         self, task: Callable[..., Reply], arguments: Mapping[int, tuple[Any, ...]]
     ) -> dict[int, Reply]:
-        """One round in which only the sites named take part, each with its own arguments."""
+        """One round in which only the sites named take part, each with its own arguments.
+
+        Args:
+            task: A function marked with `site_task`.
+            arguments: For each site to ask, the task's arguments after the site.
+
+        Returns:
+            Each of those sites' decoded reply, by site in rising order.
+        """
         if not arguments:
             return {}
         distinct = {id(values): values for values in arguments.values()}
@@ -79,11 +127,44 @@ class Sites:
         self.ledger.record(self._phase, Traffic(edges, size, 2 * len(requests), rounds=1))
         return answers
 
+    def post(self, task: Callable[..., Reply], *arguments: object) -> blackboard.Posts[Reply]:
+        """One round on the blackboard: every site posts what `task(site, *arguments)` returns.
+
+        The engine hands the request to every site, and then the round's posts in one message,
+        which a site's next task finds in `site.posts`. The ledger counts those two messages once
+        each. How the engine gathers the posts and copies them is not traffic in this model.
+
+        Args:
+            task: A function marked with `site_task`. It returns None to post nothing.
+            arguments: Its arguments after the site, which the coordinator posts.
+
+        Returns:
+            The decoded posts, in site order.
+        """
+        everyone = range(self.count)
+        request = wire.encode((task_code(task), *arguments))
+        replies = self._engine.exchange(dict.fromkeys(everyone, request))
+        message = blackboard.delivery([_only_value(replies[index]) for index in everyone])
+        self._engine.exchange(dict.fromkeys(everyone, message))
+        posts = blackboard.read(message)
+        edges = wire.count_edges([*arguments, *posts])
+        messages = 1 + sum(post is not None for post in posts)
+        self.ledger.record(self._phase, Traffic(edges, len(request) + len(message), messages, 1))
+        return posts
+
     def observe(self, index: int, task: Callable[..., Reply], *event: Any) -> Reply:
         """Let one site see an event of its own, such as a change to one of its edges.
 
         The event is the site's input, as its graph is, so it is not traffic. What the site then
         says to the coordinator is counted; if the task returns None, the site has said nothing.
+
+        Args:
+            index: The site.
+            task: A function marked with `site_task`.
+            event: Its arguments after the site.
+
+        Returns:
+            The site's decoded message, or None.
         """
         reply = self._engine.exchange({index: wire.encode((task_code(task), *event))})[index]
         answer: Reply = _only_value(reply)

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.schur.complement import checked_terminals
-from starmesh.reduction.catalogue import METHODS, Protocol
+from starmesh.reduction.blackboard.catalogue import ALL_METHODS, DEFAULTS, model_of
+from starmesh.reduction.catalogue import Protocol
 from starmesh.sparsifiers.sampling import checked_epsilon
 from starmesh.support.errors import InputError
 
@@ -20,10 +21,11 @@ MANTISSA_BITS = 52
 def reduce(
     sites: Sites,
     terminals: ArrayLike,
-    method: MethodChoice = "certified",
+    method: MethodChoice | None = None,
     epsilon: float | None = None,
     budget: int | None = None,
     weight_bits: int | None = None,
+    model: str | None = None,
     **parameters: object,
 ) -> Graph:
     """The Schur complement of the sites' graphs together, by one protocol.
@@ -31,17 +33,19 @@ def reduce(
     Args:
         sites: The sites, whose weights are conductances. The traffic is added to `sites.ledger`.
         terminals: The distinct vertices to keep.
-        method: A name in `catalogue.METHODS`, or a function `(sites, terminals, ...) -> Graph`.
+        method: A name in either model's table, or a function `(sites, terminals, ...) -> Graph`.
+            The default is "certified", and "board" in the blackboard model.
         epsilon: The error allowed, for a protocol that promises one.
         budget: The edges that may be sent, for a protocol that takes a budget.
         weight_bits: Bits that a sent weight keeps after its leading one, for a protocol that lets
             the caller choose. The others ignore it.
+        model: "coordinator" or "blackboard". The default is the method's own model.
         parameters: The protocol's other keyword arguments.
 
     Returns:
         A graph whose vertex i is terminals[i].
     """
-    entry = Protocol.choose(method, METHODS)
+    entry = choose(method, model)
     kept = checked_terminals(sites.n, terminals)
     if weight_bits is not None and weight_bits not in range(MANTISSA_BITS + 1):
         raise InputError(f"weight bits must lie between 0 and {MANTISSA_BITS}, not {weight_bits}")
@@ -53,6 +57,17 @@ def reduce(
     if not (isinstance(result, Graph) and result.n == len(kept)):
         raise InputError(f"method {entry.name} must return a Graph on the {len(kept):,} terminals")
     return result
+
+
+def choose(method: MethodChoice | None, model: str | None = None) -> Protocol:
+    """The entry for a method, or the model's default. A method of the other model is refused."""
+    if model is not None and model not in DEFAULTS:
+        raise InputError(f"unknown model {model!r}; choose from {', '.join(DEFAULTS)}")
+    method = DEFAULTS[model or "coordinator"] if method is None else method
+    entry = Protocol.choose(method, ALL_METHODS)
+    if entry is ALL_METHODS.get(entry.name) and model not in (None, model_of(entry)):
+        raise InputError(f"method {entry.name} is for the {model_of(entry)} model, not {model}")
+    return entry
 
 
 def checked_request(

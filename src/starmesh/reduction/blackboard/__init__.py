@@ -1,0 +1,1 @@
+"""Schur protocols in the blackboard model, where a post is read by all and counted once."""

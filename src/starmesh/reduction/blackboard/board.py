@@ -1,0 +1,91 @@
+"""The sample on the blackboard, and the rule by which every reader knows each edge's chance."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from starmesh.coordinator.blackboard import Posts
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.reduction.blackboard.leverage import LeverageSketch
+from starmesh.support.arrays import Floats, Vertices
+
+GROWTH = 3.0  # the most that a chance is multiplied by in one round
+
+Post = tuple[Edges, bool]  # a site's newly drawn edges, and whether GROWTH held a chance back
+
+
+class Rates(NamedTuple):
+    """Samples per unit of leverage: in the whole graph, and in the terminals' subspace."""
+
+    whole: float
+    harmonic: float
+
+
+class Round(NamedTuple):
+    """What decides the chances in one round."""
+
+    sketch: LeverageSketch
+    rates: Rates
+
+    def raised(self, edges: Edges, chances: Floats) -> tuple[Floats, bool]:
+        """The edges' chances after this round, and whether any is still short of its aim."""
+        whole, harmonic = self.sketch.leverages(edges)
+        aims = np.clip(self.rates.whole * whole + self.rates.harmonic * harmonic, chances, 1)
+        return np.minimum(aims, GROWTH * chances), bool((aims > GROWTH * chances).any())
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    """The edges posted so far. It is a function of the posts, so all readers have the same.
+
+    Attributes:
+        n: The number of vertices.
+        terminals: The vertices to keep.
+        seed: The seed of the run.
+        first_chance: Every edge's chance in the first, uniform round.
+        rounds: The rounds since.
+        edges: The posted edges, at their own weights. Parallel ones stay apart.
+        chances: Each one's chance of having been posted by now.
+    """
+
+    n: int
+    terminals: Vertices
+    seed: int
+    first_chance: float
+    rounds: tuple[Round, ...]
+    edges: Edges
+    chances: Floats
+
+    def graph(self, factors: Floats | float = 1.0) -> Graph:
+        """The estimate of the whole graph: each weight over its chance, times its factor."""
+        weights = self.edges.weights / self.chances * factors
+        return Graph.from_edges(self.n, self.edges.with_weights(weights))
+
+    @cached_property
+    def sketch(self) -> LeverageSketch:
+        """The leverages that the next round samples by."""
+        rng = np.random.default_rng([self.seed, len(self.rounds), len(self.edges)])
+        return LeverageSketch.of(self.graph(), self.terminals, rng)
+
+
+def first_board(
+    posts: Posts[Post], n: int, terminals: tuple[int, ...], seed: int, chance: float
+) -> Board:
+    """The board after the uniform round."""
+    edges = Edges.concatenate(edges for edges, _ in posts)
+    kept = np.array(terminals, np.int32)
+    return Board(n, kept, seed, chance, (), edges, np.full(len(edges), chance))
+
+
+def next_board(posts: Posts[Post], board: Board, rates: Rates) -> Board:
+    """The board after one more round. No chance is posted: readers work them out."""
+    rounds = (*board.rounds, Round(board.sketch, rates))
+    new = Edges.concatenate(edges for edges, _ in posts)
+    chances = np.full(len(new), board.first_chance)
+    for earlier in board.rounds:
+        chances = earlier.raised(new, chances)[0]
+    edges = Edges.concatenate([board.edges, new])
+    chances = rounds[-1].raised(edges, np.concatenate([board.chances, chances]))[0]
+    return replace(board, rounds=rounds, edges=edges, chances=chances)
