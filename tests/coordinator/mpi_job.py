@@ -49,11 +49,12 @@ class Tap:
     """Counts the bytes that the coordinator hands to MPI and takes from it."""
 
     def __init__(self, world):
-        self.world, self.size, self.bytes, self.messages = world, world.size, 0, 0
+        self.world, self.size, self.rank = world, world.size, world.rank
+        self.bytes = self.messages = 0
 
     def __getattr__(self, name):
         def call(*arguments, **keywords):
-            if name != "Iprobe":
+            if name != "Iprobe" and len(arguments[0]):  # heartbeats are empty
                 self.bytes += len(arguments[0])
                 self.messages += 1
             return getattr(self.world, name)(*arguments, **keywords)
@@ -62,11 +63,16 @@ class Tap:
 
 
 def job():
-    from starmesh.coordinator.mpi import MpiEngine
+    from starmesh.coordinator.mpi import Channel
 
     scenario, *graphs = sys.argv[1:]
-    taps, construct = [], MpiEngine.__init__
-    MpiEngine.__init__ = lambda self, world: construct(self, taps.append(Tap(world)) or taps[0])
+    taps, construct = [], Channel.__init__
+
+    def tapped(self, world, timeout):
+        taps.append(Tap(world))
+        construct(self, taps[0], timeout)
+
+    Channel.__init__ = tapped
     with open_network(graphs, options=SiteOptions(engine="mpi")) as network:
         if scenario == "garbled":
             network.sites.ask(garble)

@@ -1,9 +1,10 @@
 """What a user may say about sites. This module is light enough for --help."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Literal, get_args
 
+from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
 from starmesh.io.options import require_choice
 from starmesh.support.errors import InputError
 
@@ -19,10 +20,13 @@ class SiteOptions:
     site_column: str | None = None
     seed: int = 0
     engine: EngineName = "local"
+    timeout: float = DEFAULT_TIMEOUT
 
     def __post_init__(self) -> None:
         require_choice("engine", self.engine, get_args(EngineName))
         require_seed(self.seed)
+        if not (isinstance(self.timeout, Real) and self.timeout > 0):
+            raise InputError(f"the timeout must be a positive number of seconds: {self.timeout!r}")
         if self.sites is not None and self.site_column is not None:
             raise InputError("a graph is split by --sites or by --site-column, not by both")
         if self.sites is not None and not (

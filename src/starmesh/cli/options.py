@@ -50,5 +50,8 @@ GROUPS: dict[type, dict[str, Any]] = {
         "site_column": Option(metavar="NAME", help="Split a single table into sites by a column."),
         "seed": Option(metavar="N", help="The same seed gives the same result."),
         "engine": Option(help="Run the sites in this process, or as one MPI rank each."),
+        "timeout": Option(
+            metavar="SECONDS", help="End an MPI run when a rank has been silent for this long."
+        ),
     },
 }

@@ -1,34 +1,34 @@
 """Sites as MPI ranks. Rank 0 is the coordinator, and rank i + 1 is site i.
 
 Requests and replies are the wire format's bytes and nothing else, so the ledger counts exactly what
-is handed to MPI. The only other messages are an empty one to stop, and a site's report of failure.
+is handed to MPI. The other messages are a site's report of failure, and empty ones: heartbeats, and
+one each way to stop.
 """
 
+import faulthandler
 import signal
-import time
+import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from enum import IntEnum
+from contextlib import contextmanager, suppress
 from typing import Any, NoReturn
 
-from mpi4py import MPI
+import mpi4py
 from mpi4py.run import set_abort_status
 
-from starmesh.coordinator.mpi_launch import report_segments, watched
+from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT, report_segments, watched
 from starmesh.coordinator.site import Site
 from starmesh.support.errors import InputError, MessageError, StarmeshError, TooLargeError
+from starmesh.support.wording import option
 
-LONGEST_NAP = 0.002
+mpi4py.rc(initialize=False, finalize=True)  # `coordinate` starts MPI, under a time limit
 
+from mpi4py import MPI  # noqa: E402
 
-class Tag(IntEnum):
-    MESSAGE = 0
-    STOP = 1
-    BAD_INPUT = 2
-    TOO_LARGE = 3
-    BAD_MESSAGE = 4
-    CRASH = 5
+from starmesh.coordinator.mpi_channel import Channel, SilenceError, Tag  # noqa: E402
+
+LEAST_WORKING_LOAD = 0.001  # cores; a site that uses less while it owes a reply is stuck
+LEAST_STARTUP_TIMEOUT = 60.0  # seconds; ranks may be this far apart in loading their libraries
 
 
 class SiteError(StarmeshError):
@@ -46,76 +46,139 @@ FAILURES: dict[int, type[StarmeshError]] = {
 class MpiEngine:
     """The coordinator's end. All sites work at once, and the first failure is raised at once."""
 
-    def __init__(self, world: Any) -> None:
-        self._world = world
-        self._sends: list[Any] = []
-        self.busy: set[int] = set()
-        self.count: int = world.size - 1
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self.count: int = channel.world.size - 1
 
     def exchange(self, requests: Mapping[int, bytes]) -> dict[int, bytes]:
-        while self.busy:  # replies from a round that failed
+        """Deliver one request to each site named, and return their replies."""
+        return self._round(Tag.MESSAGE, requests)
+
+    def stop(self) -> None:
+        """Tell every site that the protocol is over, and wait until each has heard."""
+        self._round(Tag.STOP, dict.fromkeys(range(self.count), b""))
+
+    def _round(self, kind: Tag, requests: Mapping[int, bytes]) -> dict[int, bytes]:
+        channel = self._channel
+        while channel.awaited:  # replies from a round that failed
             self._next_reply()
-        self.busy = set(requests)
-        self._sends = [
-            self._world.Isend(request, index + 1, Tag.MESSAGE)
-            for index, request in requests.items()
-        ]
+        channel.expect(index + 1 for index in requests)
+        for index, request in requests.items():
+            channel.send(index + 1, kind, request)
         replies = {}
-        while self.busy:
+        while channel.awaited:
             index, tag, reply = self._next_reply()
-            if tag != Tag.MESSAGE:
+            if tag != kind:
                 cause = reply.decode(errors="replace")
                 raise FAILURES.get(tag, MessageError)(f"site {index}: {cause}")
             replies[index] = reply
         return replies
 
     def _next_reply(self) -> tuple[int, int, bytes]:
-        rank, tag, reply = _receive(self._world)
-        if rank - 1 not in self.busy:
+        try:
+            rank, tag, reply = self._channel.receive()
+        except SilenceError as silence:
+            raise SiteError(_silent(f"site {silence.rank - 1}", self._channel.timeout)) from None
+        if self._channel.awaited.pop(rank, None) is None:
             raise MessageError(f"site {rank - 1} sent a message that was not asked for")
-        self.busy.remove(rank - 1)
-        if not self.busy:
-            MPI.Request.Waitall(self._sends)
         return rank - 1, tag, reply
 
 
 @contextmanager
-def coordinate(open_site: Callable[[int], Site]) -> Iterator[MpiEngine]:
-    """Rank 0 runs the block. Every other rank opens its site, serves it, and then exits."""
+def coordinate(
+    open_site: Callable[[int], Site], timeout: float = DEFAULT_TIMEOUT
+) -> Iterator[MpiEngine]:
+    """Rank 0 runs the block. Every other rank opens its site, serves it, and then exits.
+
+    Args:
+        open_site: Builds the site of a given number.
+        timeout: The seconds for which a rank may be silent before the job ends, or infinity. A
+            site that is computing sends heartbeats, and so is not silent.
+
+    Yields:
+        The coordinator's engine.
+    """
     if MPI.Is_finalized():
         raise InputError("an MPI job runs one protocol; its sites have already finished")
-    world = MPI.COMM_WORLD
     # Launchers end a broken job with SIGINT, which Python would put off until a kernel returns.
     on_interrupt = signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if world.rank > 0:
-        with watched():
-            _serve(world, open_site)
-    report_segments()
-    engine = MpiEngine(world)
     try:
-        with watched():
-            yield engine
+        channel = _join(timeout)
+        with watched(channel.world.rank, channel.world.size):
+            if channel.world.rank > 0:
+                _serve(channel, open_site)
+            report_segments()
+            engine = MpiEngine(channel)
+            try:
+                with channel.heartbeats(range(1, channel.world.size), lambda _: True):
+                    yield engine
+            except BaseException:
+                if not channel.awaited:
+                    with suppress(SiteError):  # the first error is the one to tell
+                        engine.stop()
+                        _leave(channel)
+                raise
+            engine.stop()
+            _leave(channel)
     finally:
         signal.signal(signal.SIGINT, on_interrupt)
-        if engine.busy:
-            set_abort_status(1)  # ends the other ranks as this one exits, after its message
-        else:
-            for rank in range(1, world.size):
-                world.Send(b"", rank, Tag.STOP)
-            MPI.Finalize()
 
 
-def _serve(world: Any, open_site: Callable[[int], Site]) -> NoReturn:
-    set_abort_status(1)  # leaving in any other way than by STOP must not hang the others
-    site, failure = _attempt(open_site, world.rank - 1)
-    while (message := _receive(world))[1] != Tag.STOP:
-        reply, fault = (None, failure) if failure else _attempt(site.serve, message[2])
-        tag, payload = fault or (Tag.MESSAGE, reply)
-        sending = world.Isend(payload, 0, tag)
-        _wait(sending.Test)
-    set_abort_status(0)
-    MPI.Finalize()
+def _join(timeout: float) -> Channel:
+    if not MPI.Is_initialized():
+        with _time_limit(timeout):
+            MPI.Init_thread(MPI.THREAD_MULTIPLE)
+    set_abort_status(1)  # a rank that exits without `_leave` ends the others, after its message
+    if MPI.Query_thread() < MPI.THREAD_MULTIPLE and timeout < threading.TIMEOUT_MAX:
+        raise InputError(
+            "heartbeats need MPI_THREAD_MULTIPLE, which this MPI was started without; "
+            f"{option('timeout', float('inf'))} does without them"
+        )
+    return Channel(MPI.COMM_WORLD, timeout)
+
+
+def _leave(channel: Channel) -> None:
+    with _time_limit(channel.timeout):
+        channel.flush()
+        set_abort_status(0)
+        MPI.Finalize()
+
+
+@contextmanager
+def _time_limit(timeout: float) -> Iterator[None]:
+    """Exit with a traceback if the block, which waits for all ranks inside MPI, takes too long."""
+    if timeout < threading.TIMEOUT_MAX:
+        faulthandler.dump_traceback_later(max(timeout, LEAST_STARTUP_TIMEOUT), file=2, exit=True)
+    try:
+        yield
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+def _serve(channel: Channel, open_site: Callable[[int], Site]) -> NoReturn:
+    def is_working(load: float) -> bool:
+        return not channel.awaited and load > LEAST_WORKING_LOAD
+
+    with channel.heartbeats([0], is_working):
+        site, failure = _attempt(open_site, channel.world.rank - 1)
+        while (request := _next_request(channel)) is not None:
+            reply, fault = (None, failure) if failure else _attempt(site.serve, request)
+            channel.send(0, *(fault or (Tag.MESSAGE, reply)))
+            del request, reply  # the channel lets go of the reply once it has left
+    channel.send(0, Tag.STOP)
+    _leave(channel)
     raise SystemExit(0)
+
+
+def _next_request(channel: Channel) -> bytes | None:
+    """The coordinator's next request, or None if it says to stop."""
+    channel.expect([0])
+    try:
+        _, tag, request = channel.receive()
+    except SilenceError:
+        raise SystemExit(f"error: {_silent('the coordinator', channel.timeout)}") from None
+    channel.awaited.clear()
+    return None if tag == Tag.STOP else request
 
 
 def _attempt(action: Callable[[Any], Any], argument: Any) -> tuple[Any, tuple[int, bytes] | None]:
@@ -130,17 +193,8 @@ def _attempt(action: Callable[[Any], Any], argument: Any) -> tuple[Any, tuple[in
         return None, (Tag.CRASH, repr(error).encode(errors="replace"))
 
 
-def _receive(world: Any) -> tuple[int, int, bytes]:
-    """The sender, tag and bytes of the next message."""
-    status = MPI.Status()
-    _wait(lambda: world.Iprobe(status=status))
-    buffer = bytearray(status.Get_count(MPI.BYTE))
-    world.Recv(buffer, status.source, status.tag)
-    return status.source, status.tag, bytes(buffer)
-
-
-def _wait(ready: Callable[[], bool]) -> None:
-    """MPI's own waits spin, which starves the ranks that work. Naps grow with the time waited."""
-    started = time.monotonic()
-    while not ready():
-        time.sleep(min(LONGEST_NAP, (time.monotonic() - started) / 8))
+def _silent(who: str, timeout: float) -> str:
+    return (
+        f"{who} was silent for {timeout:g} s: it is stopped, stuck or cut off; "
+        f"{option('timeout')} sets how long to wait"
+    )

@@ -8,21 +8,21 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
 from starmesh.support.errors import StarmeshError
 
 LAUNCHER = "mpiexec.gforker"  # MPICH's plain mpiexec listens on every interface
-JOB_SIZES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")
+DEFAULT_TIMEOUT = 600.0  # seconds for which a rank may be silent
+GRACE = 2.0  # seconds that ranks have to exit before they are killed
 INSTALL = "--engine mpi needs the mpi extra: install starmesh again, as starmesh[mpi]"
 REPORTS = "STARMESH_MPI_REPORTS"
-ONE_MACHINE = {
-    "MPIR_CVAR_CH4_NETMOD": "ucx",
-    "UCX_TLS": "self,sm",
-}
+SHARED_MEMORY = {"MPIR_CVAR_CH4_NETMOD": "ucx", "UCX_TLS": "self,sm"}
+LOOPBACK = {"FI_TCP_IFACE": "lo0", "FI_SOCKETS_IFACE": "lo0"}  # MPICH has no UCX on macOS
+ONE_MACHINE = SHARED_MEMORY if sys.platform == "linux" else LOOPBACK
 
 
 class RanksNeededError(StarmeshError):
@@ -37,7 +37,10 @@ def is_launched() -> bool:
     """Whether this process is a rank of a job. Asking MPI itself would open its network."""
     if find_spec("mpi4py") is None:
         raise StarmeshError(INSTALL)
-    return "PMIX_RANK" in os.environ or any(os.environ.get(size, "1") != "1" for size in JOB_SIZES)
+    sizes = ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE"]
+    if _is_slurm_task() or "SLURM_PTY_PORT" not in os.environ:  # not typed into `srun --pty bash`
+        sizes.append("SLURM_STEP_NUM_TASKS")
+    return "PMIX_RANK" in os.environ or any(os.environ.get(size, "1") != "1" for size in sizes)
 
 
 def launch(ranks: int, arguments: Sequence[str]) -> int:
@@ -47,24 +50,79 @@ def launch(ranks: int, arguments: Sequence[str]) -> int:
     if launcher is None:
         raise StarmeshError(f"{INSTALL}; or start it with your own `mpiexec -n {ranks}`")
     command = [launcher, "-n", str(ranks), sys.executable, *arguments]
-    with tempfile.TemporaryDirectory(prefix="starmesh-mpi-") as folder:
-        with subprocess.Popen(command, env=os.environ | ONE_MACHINE | {REPORTS: folder}) as job:
-            on_terminate = signal.signal(signal.SIGTERM, lambda *_: job.send_signal(signal.SIGINT))
-            job.wait()
-            signal.signal(signal.SIGTERM, on_terminate)
-        reports = {path.name: path.read_text() for path in Path(folder).iterdir()}
-    for segment in reports.get("segments", "").split():
-        Path(segment).unlink(missing_ok=True)
+    with _exiting_on_signals(), tempfile.TemporaryDirectory(prefix="starmesh-mpi-") as folder:
+        try:
+            _supervise(command, os.environ | ONE_MACHINE | {REPORTS: folder})
+        finally:
+            reports = {path.name: path.read_text() for path in Path(folder).iterdir()}
+            for segment in reports.get("segments", "").split():
+                Path(segment).unlink(missing_ok=True)
     if not reports.get("status"):
         raise StarmeshError("an MPI rank was killed or crashed, so the run ended without a result")
     return int(reports["status"])
 
 
+def _supervise(command: Sequence[str], environment: Mapping[str, str]) -> None:
+    """Run the launcher. However this ends, neither it nor any of its ranks is left."""
+    import psutil
+
+    job = psutil.Popen(command, env=environment)
+    ranks: set[psutil.Process] = set()
+
+    def running() -> set[psutil.Process]:
+        with suppress(psutil.NoSuchProcess):
+            return set(job.children())
+        return set()
+
+    try:
+        while psutil.wait_procs([job], timeout=0.5)[1]:
+            ranks |= (present := running())
+            if present != ranks:  # the job is ending, and a stopped rank would never hear of it
+                for rank in present:
+                    with suppress(psutil.NoSuchProcess):
+                        rank.resume()
+    finally:
+        ranks |= running()
+        with suppress(psutil.NoSuchProcess):
+            job.send_signal(signal.SIGINT)
+        for survivor in psutil.wait_procs([job, *ranks], timeout=GRACE)[1]:
+            with suppress(psutil.NoSuchProcess):
+                survivor.kill()
+        job.wait()
+
+
 @contextmanager
-def watched() -> Iterator[None]:
-    """End this rank's Slurm step if the rank dies in the block. Plain srun would wait for ever."""
+def _exiting_on_signals() -> Iterator[None]:
+    """The first SIGTERM or SIGHUP raises SystemExit, and later ones let the cleaning up finish."""
+    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) != signal.SIG_IGN]
+
+    def leave(number: int, _: object) -> None:
+        for each in numbers:
+            signal.signal(each, signal.SIG_IGN)
+        raise SystemExit(128 + number)
+
+    handlers = {number: signal.signal(number, leave) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+
+
+def _is_slurm_task() -> bool:
+    """Whether srun started this very process. Its descendants inherit the step's variables too."""
+    return os.environ.get("SLURM_TASK_PID") == str(os.getpid())
+
+
+@contextmanager
+def watched(rank: int, ranks: int) -> Iterator[None]:
+    """End the Slurm step if this rank dies in the block, provided that its tasks are the ranks.
+
+    Plain srun lets the other tasks run on. Any other step, such as a user's shell, is left alone.
+    """
     step = [os.environ.get(name) for name in ("SLURM_JOB_ID", "SLURM_STEP_ID")]
-    if not all(step) or os.environ.get("SLURM_STEP_NUM_TASKS", "1") == "1":
+    place = [os.environ.get(name) for name in ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")]
+    if not (all(step) and _is_slurm_task() and ranks > 1 and place == [str(rank), str(ranks)]):
         yield
         return
     script = 'read -r _ || exec scancel --signal=KILL "$0.$1"'

@@ -1,0 +1,97 @@
+"""An MPI job ends whatever a rank does, leaves no process, and ends nothing but itself."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from starmesh.api.site_options import SiteOptions
+from starmesh.coordinator.mpi_launch import is_launched, launch
+from starmesh.support.errors import InputError, StarmeshError
+
+pytest.importorskip("mpi4py")
+
+ECHO = str(Path(__file__).with_name("mpi_echo.py"))
+
+
+@pytest.fixture(autouse=True)
+def _no_rank_is_left(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    for path in tmp_path.glob("*.pid"):
+        with suppress(psutil.NoSuchProcess):
+            rank = psutil.Process(int(path.stem))
+            wait_until(lambda rank=rank: rank.status() == psutil.STATUS_ZOMBIE)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def test_messages_arrive_whole_however_they_fall_into_chunks():
+    sizes = 1, 99_999, 100_000, 100_001, 300_000, 2_345_678
+    assert launch(3, [ECHO, "sound", "inf", *map(str, sizes), "100000"]) == 0
+
+
+def test_ranks_that_work_for_longer_than_the_timeout_are_waited_for():
+    assert launch(3, [ECHO, "slow", "1.5"]) == 0
+
+
+@pytest.mark.parametrize("scenario", ["stopped site", "stuck site", "stopped when idle"])
+def test_a_silent_site_ends_the_run(capfd, scenario):
+    assert launch(3, [ECHO, scenario, "1.5"]) == 1
+    assert "site 1 was silent for 1.5 s" in capfd.readouterr().err
+
+
+def test_a_silent_coordinator_ends_the_run(capfd):
+    with pytest.raises(StarmeshError):
+        launch(3, [ECHO, "stopped coordinator", "1.5"])
+    assert "the coordinator was silent for 1.5 s" in capfd.readouterr().err
+
+
+def test_sigterm_ends_a_run_with_a_stopped_rank():
+    arguments = [ECHO, "stopped site", "inf"]
+    code = f"from starmesh.coordinator.mpi_launch import launch; launch(3, {arguments})"
+    with subprocess.Popen([sys.executable, "-c", code]) as job:
+        wait_until(Path("stopped").exists)
+        job.terminate()
+        assert job.wait(60) == 143
+
+
+@pytest.mark.parametrize("timeout", [0, -1, float("nan"), "5"])
+def test_a_timeout_must_be_positive(timeout):
+    with pytest.raises(InputError, match="timeout"):
+        SiteOptions(timeout=timeout)
+
+
+@pytest.mark.parametrize(
+    ("start", "place", "is_cancelled"),
+    [("exec", (2, 4), True), ("", (2, 4), False), ("exec", (0, 4), False), ("exec", (2, 3), False)],
+)
+def test_a_dying_rank_cancels_a_step_only_if_it_is_its_task(tmp_path, start, place, is_cancelled):
+    (tmp_path / "scancel").write_text('#!/bin/sh\necho "$@"\n')
+    (tmp_path / "scancel").chmod(0o755)
+    step = {"JOB_ID": "7", "STEP_ID": "0", "PROCID": "2", "STEP_NUM_TASKS": "4"}
+    env = os.environ | {f"SLURM_{name}": value for name, value in step.items()}
+    env["PATH"] = f"{tmp_path}{os.pathsep}{env['PATH']}"
+    code = f"from starmesh.coordinator.mpi_launch import *\nwith watched{place}: os._exit(1)"
+    shell = f'export SLURM_TASK_PID=$$; {start} "$0" -c "$1"; exit 1'
+    done = subprocess.run(["sh", "-c", shell, sys.executable, code], env=env, capture_output=True)
+    assert (done.stdout, done.stderr) == (b"--signal=KILL 7.0\n" if is_cancelled else b"", b"")
+
+
+def test_a_command_typed_into_a_slurm_shell_starts_its_own_ranks(monkeypatch):
+    monkeypatch.setenv("SLURM_STEP_NUM_TASKS", "4")
+    assert is_launched()
+    monkeypatch.setenv("SLURM_PTY_PORT", "1234")
+    assert not is_launched()
+    monkeypatch.setenv("SLURM_TASK_PID", str(os.getpid()))
+    assert is_launched()
