@@ -16,6 +16,7 @@ from starmesh.congest.arithmetic import bits_for
 from starmesh.congest.costs import CostCounter, Costs, Message
 from starmesh.congest.engine import Model, Run
 from starmesh.congest.interpreter import Interpreter
+from starmesh.congest.isolation import require_isolated
 from starmesh.congest.native.engine import CompiledEngine
 from starmesh.congest.protocol import Protocol
 from starmesh.congest.rules import ProtocolError
@@ -99,6 +100,7 @@ class Network:
         sent: list[Message] | None = [] if self._record else None
         coins = int(self.rng.integers(2**62))
         try:
+            require_isolated(protocol)
             self._synchronised = self._engine.run(
                 Run(protocol, together, silent, coins, self._shuffle, meter, sent)
             )
