@@ -1,4 +1,7 @@
-"""The built-in algorithms. Each runs on a network whose tree stands and whose values are loaded."""
+"""The built-in algorithms. Each runs on a network whose tree stands and whose values are loaded.
+
+All take the arguments that `methods.ask` describes, and return an exact `Answer`.
+"""
 
 from starmesh.aggregation import combine, gathering, landmarks, radix
 from starmesh.aggregation.catalogue import Query

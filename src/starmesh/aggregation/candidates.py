@@ -66,18 +66,29 @@ def volunteer(node: Node, order: Draw, me: Element, gathering: Gathering) -> Non
 
 
 def draw(network: Network, low: int, high: int, rarity: int = 1) -> Integers:
-    """Gather each value in low..high with probability 1/rarity, and exclude all others."""
+    """Gather a random sample of the values in a range, and mark all others as excluded.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        low: The range's least value.
+        high: Its greatest.
+        rarity: Each value is taken with probability 1/rarity.
+
+    Returns:
+        The sample, sorted.
+    """
     announce(network, Draw(low=low, high=high, rarity=rarity))
     network.compute(volunteer)
     return gather(network)
 
 
 def gather_rate(network: Network, tree: Tree) -> float:
-    """Values a round that the root can expect: its largest subtree sets the pace."""
+    """Values per round that the root can expect: its largest subtree sets the pace."""
     return network.budget // network.value_bits * tree.n / max(tree.below, default=1)
 
 
 def finish_by_gathering(network: Network, left: Candidates) -> int:
+    """The answer, from fetching all candidates unless they are known to be equal."""
     if left.low == left.high:
         return left.low
     with network.phase("gather"):

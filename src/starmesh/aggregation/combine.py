@@ -72,6 +72,7 @@ def read_report(node: Node, port: int, order: Hashing, me: Packets, tally: Tally
 
 
 def outcome(network: Network) -> Frequencies:
+    """What the reports have brought to the root."""
     tally = network.root(Tally)
     network.forget(Tally, Packets)
     return Frequencies(tally.distinct, tally.mode, tally.frequency)
@@ -131,6 +132,15 @@ def combine_by_oracle(
 
 
 def frequencies(network: Network, wants_mode: bool) -> Frequencies:
+    """Hash each value to a node along the oracle's shortest paths, merging equal ones on the way.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        wants_mode: True for MODE, False for DISTINCT.
+
+    Returns:
+        The exact answer.
+    """
     declare_oracle(network)
     with network.phase("announce"):
         announce(network, Hashing(seed=network.rng.integers(2**32), wants_mode=wants_mode))

@@ -48,7 +48,16 @@ def spread_cuts(node: Node, tree: Tree, cuts: Cuts, me: Element, histogram: Hist
 
 
 def count_between(network: Network, cuts: list[int], most: int) -> Histogram:
-    """Count the `most` or fewer values not excluded. Cuts rise; bucket i ends with cuts[i]."""
+    """Count the values that are not excluded, by bucket.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        cuts: Rising values. Bucket i ends with cuts[i], and the last has no end.
+        most: A bound on any count, which sets its width in bits.
+
+    Returns:
+        The root's histogram.
+    """
     width = min(bits_for(most), network.label_bits)
     header = len(cuts) | (width | opcode(Cuts) << WIDTH_BITS) << CUT_COUNT_BITS
     network.forget(Cuts)

@@ -29,6 +29,7 @@ class Tally(State):
 
 @local
 def nominate(me: Tally, value: int, frequency: int) -> None:
+    """Take a value as the mode if it beats the best so far."""
     if beats(frequency, value, me.frequency, me.mode):
         me.mode, me.frequency = value, frequency
 

@@ -14,9 +14,11 @@ def _everything(network: Network) -> Integers:
 
 
 def select(network: Network, rank: int) -> int:
+    """The value of a rank, counted from 1, in Θ(N) rounds at constant degree."""
     return int(_everything(network)[rank - 1])
 
 
 def frequencies(network: Network) -> Frequencies:
+    """The answers to both DISTINCT and MODE, at the same cost."""
     values, counts = np.unique(_everything(network), return_counts=True)
     return Frequencies(len(values), int(values[counts.argmax()]), int(counts.max()))

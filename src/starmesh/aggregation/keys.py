@@ -1,9 +1,10 @@
 """Users' numbers as the words that nodes hold, in the same order and with the same equalities."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, Literal
+from typing import Any, Literal, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
 
 MAGNITUDE = 2**63 - 1
+
+Numbers = NDArray[np.int64 | np.uint64 | np.float64]
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Encoding:
     offset: int = 0
 
     def decode(self, key: int) -> int | float:
+        """The value that a key stands for."""
         if not self.floating:
             return key - self.offset
         signed = key - self.offset
@@ -31,8 +35,18 @@ class Encoding:
         return -magnitude if signed < 0 else magnitude
 
 
-def encode(values: Any) -> tuple[Integers, Encoding]:
-    """Keys of the narrowest of uint32, int32, float32, int64, uint64 and float64 that is exact."""
+def encode(values: Iterable[object]) -> tuple[Integers, Encoding]:
+    """Keys of the narrowest of uint32, int32, float32, int64, uint64 and float64 that is exact.
+
+    Args:
+        values: At least one real number.
+
+    Returns:
+        (n,) keys that sort and compare as the values do, and the way back.
+
+    Raises:
+        InputError: A value is not a number, is NaN, or would have to be rounded.
+    """
     numbers = as_numbers(values)
     if numbers.dtype.kind == "f":
         with np.errstate(over="ignore"):
@@ -45,7 +59,9 @@ def encode(values: Any) -> tuple[Integers, Encoding]:
         return signed + encoding.offset, encoding
     low, high = int(numbers.min()), int(numbers.max())
     if high > MAGNITUDE:
-        return (numbers ^ np.uint64(2**63)).view(np.int64), Encoding(64, offset=-(2**63))
+        return (numbers.view(np.uint64) ^ np.uint64(2**63)).view(np.int64), Encoding(
+            64, offset=-(2**63)
+        )
     if low >= 0 and high < 2**32:
         encoding = Encoding(32)
     else:
@@ -53,7 +69,7 @@ def encode(values: Any) -> tuple[Integers, Encoding]:
     return numbers.astype(np.int64) + encoding.offset, encoding
 
 
-def as_numbers(values: Any) -> NDArray[Any]:
+def as_numbers(values: Iterable[object]) -> Numbers:
     """A vector of integers or float64 that holds every value exactly, or else InputError."""
     if np.ma.is_masked(values):
         raise InputError("some values are masked; drop them first")
@@ -75,7 +91,7 @@ def as_numbers(values: Any) -> NDArray[Any]:
     return numbers.astype(np.float64)
 
 
-def _from_objects(items: list[Any]) -> NDArray[Any]:
+def _from_objects(items: list[Any]) -> Numbers:
     kinds = set(map(type, items))
     for kind in kinds:
         if not issubclass(kind, Real | Decimal | np.bool_):
@@ -94,7 +110,7 @@ def _from_objects(items: list[Any]) -> NDArray[Any]:
     return np.array(items, np.float64)
 
 
-def _nearest(number: Any) -> float | None:
+def _nearest(number: SupportsFloat) -> float | None:
     try:
         return float(number)
     except OverflowError:

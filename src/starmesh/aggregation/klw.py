@@ -1,4 +1,4 @@
-"""The randomised selection of Kuhn, Locher and Wattenhofer: Θ(height) random pivots a phase."""
+"""The randomised selection of Kuhn, Locher and Wattenhofer: Θ(height) random pivots per phase."""
 
 import numpy as np
 
@@ -14,11 +14,21 @@ from starmesh.congest.arithmetic import bits_for
 from starmesh.congest.network import Network
 from starmesh.congest.tree import Tree
 
+# The range over which `_plan` looks for the fewest expected rounds.
 MAX_PIVOTS = 4096
 MAX_PHASES = 12
 
 
 def select(network: Network, rank: int) -> int:
+    """Selection by random pivots (Kuhn, Locher and Wattenhofer, 2007). Only its cost is random.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        rank: From 1 for the smallest value.
+
+    Returns:
+        The value of that rank, exactly.
+    """
     tree = network.root(Tree)
     left = Candidates(*value_range(network), tree.n, rank)
     while left.low < left.high and (pivots := _plan(network, tree, left.count)):

@@ -191,6 +191,15 @@ def combine_at_landmarks(
 
 
 def frequencies(network: Network, wants_mode: bool) -> Frequencies:
+    """Hash each value to one of about √N landmarks, merging equal ones on the way. No oracle.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        wants_mode: True for MODE, False for DISTINCT.
+
+    Returns:
+        The exact answer.
+    """
     tree = network.root(Tree)
     masks = _mask_count(network, tree)
     words = 2 * masks * (PORT_BITS + bits_for(len(tree.below)))

@@ -44,7 +44,13 @@ def require_room(query: Query, algorithm: Algorithm, n: int, ports: int) -> None
 
 
 def prepare(graph: Graph, keys: Integers, **settings: Any) -> Network:
-    """A network in which node v holds keys[v], with its tree built. `settings` go to `Network`."""
+    """A network that is ready for `ask`. Its costs so far are those of building the tree.
+
+    Args:
+        graph: A connected graph. Vertex 0 is the root.
+        keys: (n,) node v's value, as `keys.encode` gives it.
+        settings: Keyword arguments of `Network`.
+    """
     network = Network(graph, **settings)
     network.load(Element, value=keys)
     build_tree(network)
@@ -68,6 +74,17 @@ def ask(
         rank: For "select", counted from 1 for the smallest value.
         oracle: Whether "fast" may use the routing oracle.
         parameters: The function's other keyword arguments.
+
+    Returns:
+        The answer, as a key. Built-in methods are always exact, and take the least mode in a tie.
+
+    Example:
+        >>> import numpy as np
+        >>> from starmesh.graphs.graph import Edges
+        >>> path = Graph.from_edges(3, Edges.of([0, 1], [1, 2]))
+        >>> network = prepare(path, np.array([7, 4, 7]), compiled=False)
+        >>> ask(network, "mode", "gather")
+        Answer(value=7, frequency=2)
     """
     algorithm = checked_algorithm(method, query, oracle)
     network.load(Element, excluded=False)

@@ -1,6 +1,6 @@
 """SELECTION by radix: count the candidates by their next few bits, and keep one bucket.
 
-One pass may also gamble a few rounds to save whole passes. Where the counts look level,
+One pass may also spend a few rounds to save whole passes. Where the counts look level,
 interpolation says nearly where the answer is, and the pass brings the values near that guess behind
 its counts, which show whether the answer is among them. Where one bucket held most candidates, as
 with a heavy tail, the pass adds buckets of doubling size.
@@ -34,6 +34,7 @@ from starmesh.congest.state import State
 from starmesh.congest.tree import Tree, rising_slot
 
 MAX_DIGIT_BITS = 16
+# In standard deviations. They trade a guess's extra rounds against its chance to save a pass.
 GUESS_DEVIATIONS = 2.5
 LEVEL_DEVIATIONS = 4
 
@@ -54,7 +55,15 @@ class GuessedWindow(Window):
 
 
 def select(network: Network, rank: int) -> int:
-    """Deterministic, in O(height · value bits / log height) rounds whatever the values are."""
+    """Radix selection, in O(height · value bits / log height) rounds whatever the values are.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        rank: From 1 for the smallest value.
+
+    Returns:
+        The value of that rank, exactly.
+    """
     tree = network.root(Tree)
     left = Candidates(*value_range(network), tree.n, rank)
     overhead, rate = 2 * tree.height + 1, gather_rate(network, tree)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from starmesh.aggregation.catalogue import Query
 from starmesh.support.arrays import Integers
 
 TOP = 2**32
@@ -42,7 +43,7 @@ WORKLOADS: dict[str, Callable[[int, np.random.Generator], Integers]] = {
 }
 
 
-def true_answer(values: Integers, query: str, rank: int) -> tuple[int, int | None]:
+def true_answer(values: Integers, query: Query, rank: int) -> tuple[int, int | None]:
     """The answer, and for MODE its frequency."""
     if query == "select":
         return int(np.partition(values, rank - 1)[rank - 1]), None

@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any
 
 from starmesh.congest.costs import Message, Meter
 from starmesh.congest.protocol import Protocol
-from starmesh.congest.state import Field, State
+from starmesh.congest.state import Field, Setting, State
 from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Integers
 
@@ -56,7 +55,7 @@ class Engine(ABC):
         """Set an int or bool field at every node."""
 
     @abstractmethod
-    def set_at_root(self, kind: type[State], field: Field, value: Any) -> None:
+    def set_at_root(self, kind: type[State], field: Field, value: Setting) -> None:
         """Set an int, bool or Queue field at the root."""
 
     @abstractmethod

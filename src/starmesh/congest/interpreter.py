@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from starmesh.congest.costs import Message, Meter
 from starmesh.congest.engine import ROOT, Engine, Model, Run
 from starmesh.congest.node import Bits, Node
 from starmesh.congest.rules import ProtocolError
-from starmesh.congest.state import Field, PerPort, Queue, State, fields_of
+from starmesh.congest.state import Field, PerPort, Queue, Setting, State, fields_of
 from starmesh.support.arrays import Integers
 
 Inboxes = defaultdict[int, dict[int, Bits]]
@@ -99,7 +98,7 @@ class Interpreter(Engine):
         )
 
     def _table(self, kind: type[State]) -> list[State]:
-        def blank(field: Field, ports: list[int]) -> Any:
+        def blank(field: Field, ports: list[int]) -> object:
             return PerPort(field.holds() for _ in ports) if field.per_port else field.holds()
 
         if kind not in self._tables:
@@ -116,7 +115,7 @@ class Interpreter(Engine):
         for row, value in zip(self._table(kind), column.tolist(), strict=True):
             setattr(row, field.name, field.holds(value))
 
-    def set_at_root(self, kind: type[State], field: Field, value: Any) -> None:
+    def set_at_root(self, kind: type[State], field: Field, value: Setting) -> None:
         setattr(self._table(kind)[ROOT], field.name, field.holds(value))
 
     def read(self, kind: type[State], field: Field, nodes: int) -> tuple[Integers, Integers]:

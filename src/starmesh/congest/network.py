@@ -7,7 +7,7 @@ the experiment and looks at it from outside.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,7 +20,7 @@ from starmesh.congest.isolation import require_isolated
 from starmesh.congest.native.engine import CompiledEngine
 from starmesh.congest.protocol import Protocol
 from starmesh.congest.rules import ProtocolError
-from starmesh.congest.state import Field, PerPort, Queue, State, fields_of
+from starmesh.congest.state import Field, PerPort, Queue, Setting, State, fields_of
 from starmesh.graphs.graph import Graph
 from starmesh.support import progress
 from starmesh.support.arrays import Integers
@@ -39,8 +39,25 @@ def default_budget(n: int, value_bits: int) -> int:
 class Network:
     """One node at each vertex of a connected graph. Vertex 0 is the root; weights play no part.
 
-    `compiled=False` runs the same steps in plain Python, `shuffle` takes each round's steps in
-    random order, and `record` keeps every message in `transcript`. None changes a result.
+    Every message is delivered and counted by the engine. A protocol that breaks a rule of the model
+    raises `ProtocolError`. docs/congest.md has the rules.
+
+    Args:
+        graph: The links.
+        seed: Fixes the root's coins and every node's.
+        value_bits: The width of an input value.
+        budget: Bits per message; by default, `default_budget`.
+        compiled: False runs the same steps in plain Python, with the same result.
+        shuffle: Take each round's steps in random order, with the same result.
+        record: Keep every message in `transcript`.
+
+    Example:
+        >>> from starmesh.congest.tree import build_tree
+        >>> from starmesh.graphs.graph import Edges
+        >>> network = Network(Graph.from_edges(3, Edges.of([0, 1], [1, 2])), compiled=False)
+        >>> tree = build_tree(network)
+        >>> tree.n, tree.height, network.costs().rounds
+        (3, 2, 6)
     """
 
     def __init__(
@@ -120,6 +137,7 @@ class Network:
             self._phase = outer
 
     def costs(self) -> Costs:
+        """All that has been delivered so far, in total and by phase."""
         return self._ledger.costs()
 
     def root(self, kind: type[Kind]) -> Kind:
@@ -129,13 +147,13 @@ class Network:
             lengths, items = self._engine.read(kind, field, 1)
             if field.holds is Queue:
                 parts = np.split(items, np.cumsum(lengths))[:-1]
-                entries: list[Any] = [Queue(part.tolist()) for part in parts]
+                entries: list[object] = [Queue(part.tolist()) for part in parts]
             else:
                 entries = [field.holds(item) for item in items]
             values[field.name] = PerPort(entries) if field.per_port else entries[0]
         return kind(**values)
 
-    def set_at_root(self, kind: type[State], **values: Any) -> None:
+    def set_at_root(self, kind: type[State], **values: Setting) -> None:
         """Write to the root's state. A Queue takes any sequence of integers."""
         for name, value in values.items():
             self._engine.set_at_root(kind, _field(kind, name, int, bool, Queue), value)
@@ -153,7 +171,7 @@ class Network:
         self._engine.owners = owners
 
     def load(self, kind: type[State], **columns: ArrayLike) -> None:
-        """Give each node its own input: one number a node, or one for all."""
+        """Give each node its own input: one number per node, or one for all."""
         for name, column in columns.items():
             spread = np.broadcast_to(np.asarray(column, np.int64), self._graph.n)
             self._engine.load(kind, _field(kind, name, int, bool), spread)

@@ -23,7 +23,27 @@ class Protocol:
 
 
 def protocol(step: Callable[..., None]) -> Protocol:
-    """Mark `step(node: Node, a: SomeState, ...)` as what every node does in a round."""
+    """Mark `step(node: Node, a: SomeState, ...)` as what every node does in a round.
+
+    Args:
+        step: It is called when a message or its own alarm wakes a node. It may use its arguments,
+            `local` functions and small constants; `isolation` refuses anything else.
+
+    Returns:
+        What `Network.run`, `run_from_root` and `compute` take.
+
+    Raises:
+        TypeError: The annotations are not a Node and up to eight kinds of State.
+
+    Example:
+        >>> class Degree(State):
+        ...     value: int
+        >>> @protocol
+        ... def count_ports(node: Node, me: Degree) -> None:
+        ...     me.value = node.degree
+        >>> count_ports.kinds == (Degree,)
+        True
+    """
     hints = get_type_hints(step)
     code = step.__code__
     first, *kinds = (hints.get(name, object) for name in code.co_varnames[: code.co_argcount])

@@ -10,6 +10,8 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar, cast, get_args, get_origin, get_type_hints
 
 Item = TypeVar("Item")
+Setting = int | Iterable[int]
+"""What the root's program may put in a field: a number, or the items of a Queue."""
 
 
 def _checked(index: int, length: int) -> int:
@@ -63,7 +65,7 @@ class PerPort(list[Item]):
 class State:
     """A node's memory. Fields are `int`, `bool`, `Queue`, or a `PerPort` of int or Queue."""
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, **values: object) -> None:
         vars(self).update(values)
 
 

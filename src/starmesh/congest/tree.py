@@ -84,7 +84,14 @@ def assign_labels(node: Node, tree: Tree) -> None:
 
 
 def build_tree(network: Network) -> Tree:
-    """Build the tree from cold in about three times its height, and return the root's view."""
+    """Build a breadth-first tree from cold, in about three times its height.
+
+    Args:
+        network: Any network. The cost is booked under the phase "tree".
+
+    Returns:
+        The root's `Tree`. Every node now has its own, and all may begin the next phase together.
+    """
     network.forget(Tree, Search)
     with network.phase("tree"):
         network.run_from_root(flood_and_echo)
@@ -100,6 +107,7 @@ def declare_oracle(network: Network) -> None:
 
 @local
 def write_to_children(node: Node, tree: Tree, value: int, bits: int) -> None:
+    """Append a field of `bits` bits to the message for each child."""
     for port in range(node.degree):
         if tree.below[port]:
             node.write(port, value, bits)
@@ -117,6 +125,7 @@ def rising_slot(node: Node, tree: Tree) -> int:
 
 @local
 def has_mail(node: Node) -> bool:
+    """Whether any port has unread bits."""
     port = 0
     while port < node.degree and not node.unread(port):
         port += 1

@@ -1,4 +1,8 @@
-"""Kernels that move between edge lists and the rows of a symmetric adjacency matrix."""
+"""Kernels that move between edge lists and the rows of a symmetric adjacency matrix.
+
+An edge list is three (m,) arrays: sources, targets and weights. It is canonical if each edge
+appears once, lower end first, sorted by source and then target. `Rows` gives the matrix's form.
+"""
 
 import numpy as np
 
@@ -31,7 +35,10 @@ def inspect_edges(
 def sort_and_merge(
     n: int, sources: Vertices, targets: Vertices, weights: Floats, lengths: bool
 ) -> tuple[Vertices, Vertices, Floats]:
-    """Two stable counting sorts, by higher end and then lower end, and one merging pass."""
+    """The canonical list, by two stable counting sorts and one merging pass.
+
+    Of parallel `lengths` the least counts. Otherwise weights add, and zeros are dropped.
+    """
     by_high = np.zeros(n + 2, np.int64)
     by_low = np.zeros(n + 2, np.int64)
     for e in range(len(sources)):
@@ -91,6 +98,7 @@ def symmetric_rows(n: int, sources: Vertices, targets: Vertices, weights: Floats
 def upper_edges(
     indptr: Integers, indices: Vertices, weights: Floats
 ) -> tuple[Vertices, Vertices, Floats]:
+    """The canonical edge list of some rows."""
     m = len(indices) // 2
     sources, targets, values = np.empty(m, np.int32), np.empty(m, np.int32), np.empty(m)
     count = 0
@@ -104,13 +112,14 @@ def upper_edges(
 
 @kernel
 def induced_rows(indptr: Integers, indices: Vertices, weights: Floats, vertices: Vertices) -> Rows:
+    """The rows among rising `vertices`, which are renumbered from 0."""
     name = np.full(len(indptr) - 1, -1, np.int32)
-    room = 0
+    capacity = 0
     for i in range(len(vertices)):
         name[vertices[i]] = i
-        room += indptr[vertices[i] + 1] - indptr[vertices[i]]
+        capacity += indptr[vertices[i] + 1] - indptr[vertices[i]]
     starts = np.zeros(len(vertices) + 1, np.int64)
-    names, values = np.empty(room, np.int32), np.empty(room)
+    names, values = np.empty(capacity, np.int32), np.empty(capacity)
     count = 0
     for i in range(len(vertices)):
         for e in range(indptr[vertices[i]], indptr[vertices[i] + 1]):
@@ -146,9 +155,10 @@ def components(indptr: Integers, indices: Vertices) -> tuple[int, Vertices]:
 
 @kernel
 def merged_rows(left: Rows, right: Rows) -> tuple[Integers, Vertices, Floats, Floats]:
-    n, room = len(left[0]) - 1, len(left[1]) + len(right[1])
-    indptr, indices = np.zeros(n + 1, np.int64), np.empty(room, np.int32)
-    lefts, rights = np.empty(room), np.empty(room)
+    """The indptr and indices of two graphs' union, and each one's weights on it, 0 where absent."""
+    n, capacity = len(left[0]) - 1, len(left[1]) + len(right[1])
+    indptr, indices = np.zeros(n + 1, np.int64), np.empty(capacity, np.int32)
+    lefts, rights = np.empty(capacity), np.empty(capacity)
     i = j = count = 0
     for v in range(n):
         while i < left[0][v + 1] or j < right[0][v + 1]:

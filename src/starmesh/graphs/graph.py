@@ -16,10 +16,25 @@ from starmesh.support.errors import InputError
 
 MAX_VERTICES = 2**31 - 1
 
+Parallel = Literal["sum", "min"]
+"""How parallel edges combine: conductances add, and of lengths the least counts."""
+
 
 @dataclass(frozen=True, eq=False)
 class Edges:
-    """A list of edges in any order. This is what travels between sites and the coordinator."""
+    """A list of edges in any order. This is what travels between sites and the coordinator.
+
+    Attributes:
+        sources: (m,) one end of each edge.
+        targets: (m,) the other end.
+        weights: (m,) conductances or lengths.
+
+    Example:
+        >>> edges = Edges.of([0, 1, 2], [1, 2, 3], [5, 1, 7])
+        >>> heavy = edges[edges.weights > 2]
+        >>> len(heavy), heavy.sources.tolist(), heavy.targets.tolist()
+        (2, [0, 2], [1, 3])
+    """
 
     sources: Vertices
     targets: Vertices
@@ -27,13 +42,20 @@ class Edges:
 
     @staticmethod
     def of(sources: ArrayLike, targets: ArrayLike, weights: ArrayLike | None = None) -> Edges:
-        """Edges from any sequences. Weights default to 1."""
+        """Edges from any sequences of equal length. `Graph.from_edges` checks them.
+
+        Args:
+            sources: One end of each edge.
+            targets: The other end.
+            weights: By default, all 1.
+        """
         ends = [np.require(end, np.int32, ["C", "W"]) for end in (sources, targets)]
         values = np.ones(len(ends[0])) if weights is None else weights
         return Edges(ends[0], ends[1], np.require(values, np.float64, ["C", "W"]))
 
     @staticmethod
     def concatenate(parts: Iterable[Edges]) -> Edges:
+        """The parts' edges one after another, with repeats kept."""
         lists = [Edges.of([], []), *parts]
         return Edges(
             np.concatenate([part.sources for part in lists]),
@@ -45,9 +67,11 @@ class Edges:
         return len(self.sources)
 
     def __getitem__(self, chosen: Mask | Integers | Vertices | slice) -> Edges:
+        """The edges that a mask, an array of positions or a slice selects."""
         return Edges.of(self.sources[chosen], self.targets[chosen], self.weights[chosen])
 
     def with_weights(self, weights: Floats) -> Edges:
+        """The same edges with these (m,) weights."""
         return Edges.of(self.sources, self.targets, weights)
 
     def renumbered(self, names: Vertices) -> Edges:
@@ -57,10 +81,23 @@ class Edges:
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """A simple graph on vertices 0..n-1, as the rows of its symmetric adjacency matrix.
+    """A simple graph on vertices 0..n-1, as the CSR rows of its symmetric adjacency matrix.
 
-    Rows are sorted, weights are positive and finite, and there are no loops. The arrays may be
-    shared with the caller, so nothing writes to them.
+    Build one with `from_edges` or `union`. Rows are sorted and there are no loops. Weights are
+    finite and positive, except that a length may be 0. The arrays may be shared with the caller, so
+    nothing writes to them.
+
+    Attributes:
+        indptr: (n + 1,) vertex v's row is indptr[v]:indptr[v + 1].
+        indices: (2m,) the neighbours, row by row.
+        weights: (2m,) the weights of the edges to them.
+
+    Example:
+        >>> path = Graph.from_edges(4, Edges.of([0, 2], [1, 1], [2, 3]))
+        >>> path.n, path.m, path.strengths().tolist()
+        (4, 2, [2.0, 5.0, 3.0, 0.0])
+        >>> path.edges().sources.tolist(), path.edges().targets.tolist()
+        ([0, 1], [1, 2])
     """
 
     indptr: Integers
@@ -68,8 +105,18 @@ class Graph:
     weights: Floats
 
     @staticmethod
-    def from_edges(n: int, edges: Edges, parallel: Literal["sum", "min"] = "sum") -> Graph:
-        """Merge parallel edges and drop loops. A weight of 0 is dropped by "sum", kept by "min"."""
+    def from_edges(n: int, edges: Edges, parallel: Parallel = "sum") -> Graph:
+        """The simple graph of an edge list, in O(n + m) time. Loops are dropped.
+
+        Args:
+            n: The number of vertices.
+            edges: In any order and direction.
+            parallel: "sum" for conductances: parallel edges add, and a weight of 0 is no edge.
+                "min" for lengths: the shortest counts, and an edge of length 0 stays.
+
+        Raises:
+            InputError: An end is outside 0..n-1, or a weight is negative or not finite.
+        """
         if n > MAX_VERTICES:
             raise InputError(f"a graph may have at most {MAX_VERTICES:,} vertices, not {n:,}")
         arrays = edges.sources, edges.targets, edges.weights
@@ -90,10 +137,12 @@ class Graph:
 
     @property
     def n(self) -> int:
+        """The number of vertices."""
         return len(self.indptr) - 1
 
     @property
     def m(self) -> int:
+        """The number of edges."""
         return len(self.indices) // 2
 
     @property
@@ -141,6 +190,19 @@ class Graph:
         return Graph(indptr, indices, own), Graph(indptr, indices, others)
 
 
-def union(n: int, parts: Iterable[Edges], parallel: Literal["sum", "min"] = "sum") -> Graph:
-    """The graph of several edge lists together."""
+def union(n: int, parts: Iterable[Edges], parallel: Parallel = "sum") -> Graph:
+    """The graph of several edge lists together.
+
+    Args:
+        n: The number of vertices.
+        parts: The lists, such as the sites' replies.
+        parallel: How copies of an edge combine, as in `Graph.from_edges`.
+
+    Example:
+        >>> parts = [Edges.of([0], [1], [2]), Edges.of([1, 1], [0, 2], [3, 0])]
+        >>> union(3, parts).edges().weights.tolist()
+        [5.0]
+        >>> union(3, parts, "min").edges().weights.tolist()
+        [2.0, 0.0]
+    """
     return Graph.from_edges(n, Edges.concatenate(parts), parallel)

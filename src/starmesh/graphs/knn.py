@@ -3,6 +3,10 @@
 A point counts among its own k neighbours, and ties go to the lower index. So a point's whole
 neighbourhood is described by its *horizon*: the (squared distance, index) of its k-th neighbour.
 For large k only the horizons are stored, and the rows of the graph are written straight from them.
+
+In the kernels, `axes` is the (dimension, n) coordinates, `squared` one point's (n,) squared
+distances, and `reach` and `last` the (n,) squared distances and indices of the horizons. Each
+works on the points start..stop.
 """
 
 from typing import Literal
@@ -11,6 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.spatial import KDTree
 
+from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
@@ -25,19 +30,30 @@ Similarity = Literal["reciprocal", "gaussian"]
 SCAN_RATIO = 300
 SCAN_NEIGHBOURS = 1_000_000
 ROWS_PER_TASK = 512
-TILE = 1024
-BATCH = 2**20
+TILE = 1024  # points
+BATCH = 2**20  # weights per task
 
 
 def mutual_knn(points: Floats, k: int, sigma: float, similarity: Similarity) -> Graph:
-    """Join two points when each is among the other's k nearest.
+    """Join two points when each is among the other's k nearest. The neighbours are exact.
 
-    At distance d the weight is exp(-d²/2σ²) for "gaussian", and exp(-(1/d)²/2σ²) for
-    "reciprocal". A pair whose weight underflows to 0 gets no edge.
+    Args:
+        points: (n, dimension) coordinates.
+        k: The size of a neighbourhood, which includes the point itself.
+        sigma: The bandwidth σ.
+        similarity: At distance d the weight is exp(-d²/2σ²) for "gaussian", and exp(-(1/d)²/2σ²)
+            for "reciprocal".
+
+    Returns:
+        A graph on the points. A pair whose weight underflows to 0 gets no edge.
+
+    Example:
+        >>> mutual_knn(np.array([[0.0], [1.0], [5.0]]), 2, 1.0, "gaussian").degrees().tolist()
+        [1, 1, 0]
     """
     points = np.asarray(points, np.float64)
     if points.ndim != 2 or points.size == 0 or not (np.abs(points) < 1e150).all():
-        raise InputError("points must be a table of finite coordinates, one row a point")
+        raise InputError("points must be a table of finite coordinates, one row per point")
     n = len(points)
     if not 1 <= k <= n:
         raise InputError(f"k must be between 1 and the number of points, {n:,}, not {k:,}")
@@ -65,7 +81,7 @@ def _weigh(squared: Floats, sigma: float, similarity: Similarity) -> None:
     np.exp(squared, out=squared)
 
 
-def rows_by_tree(points: Floats, k: int) -> tuple[Integers, Vertices, Floats]:
+def rows_by_tree(points: Floats, k: int) -> Rows:
     """Sorted rows of mutual neighbours with their squared distances, from a k-d tree."""
     n = len(points)
     tree = KDTree(points)
@@ -101,7 +117,7 @@ def _squared_distances(points: Floats, sources: Integers, targets: Integers) -> 
     return total
 
 
-def rows_by_scan(points: Floats, k: int) -> tuple[Integers, Vertices, Floats]:
+def rows_by_scan(points: Floats, k: int) -> Rows:
     """The same rows from three passes over all pairs: horizons, row lengths, rows."""
     n = len(points)
     axes = np.ascontiguousarray(points.T)
@@ -189,6 +205,7 @@ def _find_horizons(
 def _mark_mutual(
     squared: Floats, point: int, reach: Floats, last: Integers, mutual: Vertices
 ) -> int:
+    """Set the (n,) flags `mutual` at the point's mutual neighbours, and count them."""
     own_reach, own_last, count = reach[point], last[point], 0
     for j in range(len(squared)):
         sees = (squared[j] < own_reach) | ((squared[j] == own_reach) & (j <= own_last))

@@ -7,7 +7,7 @@ from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
 
-SWITCH_ATTEMPTS = 200
+SWITCH_ATTEMPTS = 200  # per repeated edge, before the whole pairing is drawn again
 
 
 def check_degree(n: int, degree: int) -> None:
@@ -24,9 +24,26 @@ def check_degree(n: int, degree: int) -> None:
 
 
 def random_regular(n: int, degree: int, rng: np.random.Generator) -> Graph:
-    """Pair edge ends at random, switch loops and repeats away, and retry until connected.
+    """A connected random regular graph, from the pairing model with switchings.
 
-    About degree²/4 edges are switched whatever n is, so a large graph is nearly uniform.
+    Edge ends are paired at random, loops and repeats are switched away, and a disconnected result
+    is drawn again. About degree²/4 edges are switched whatever n is, so a large graph is nearly
+    uniform.
+
+    Args:
+        n: The number of vertices.
+        degree: Each one's number of neighbours.
+        rng: The source of randomness.
+
+    Returns:
+        A simple graph whose weights are all 1.
+
+    Raises:
+        InputError: No such graph exists, or it would not fit in memory.
+
+    Example:
+        >>> random_regular(6, 3, np.random.default_rng(0)).degrees().tolist()
+        [3, 3, 3, 3, 3, 3]
     """
     check_degree(n, degree)
     job = f"a graph of {n:,} nodes and degree {degree:,}"

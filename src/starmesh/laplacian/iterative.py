@@ -34,6 +34,7 @@ def currents(graph: Graph, potentials: Floats) -> Floats:
 def _currents(
     indptr: Integers, indices: Vertices, weights: Floats, potentials: Floats, result: Floats
 ) -> None:
+    """Write L times the (n,) `potentials` to the (n,) `result`, for a graph's CSR rows."""
     for v in range(len(result)):
         own, total = potentials[v], 0.0
         for e in range(np.uint64(indptr[v]), np.uint64(indptr[v + 1])):
@@ -86,7 +87,12 @@ def conjugate_gradients(
 
 
 class IterativeSolver:
-    """Solves L x = b for any b that sums to zero on each component."""
+    """Conjugate gradients under the approximate Cholesky factor of the `approx-chol` library.
+
+    Args:
+        graph: A graph that `spread.is_well_scaled` accepts. If its weights may lie near the ends of
+            the float range, pass it through `spread.normalised` first.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -98,7 +104,18 @@ class IterativeSolver:
         self._factor = approx_chol.factorize(laplacian.tocsr())
 
     def solve(self, demand: Floats, tolerance: float = 1e-10) -> Floats:
-        """Potentials whose error in the energy norm is about `tolerance` times their own size."""
+        """Solve L x = b.
+
+        Args:
+            demand: (n,) the currents b, which sum to 0 on each component.
+            tolerance: About the relative error of x in the energy norm.
+
+        Returns:
+            (n,) potentials, up to a constant per component.
+
+        Raises:
+            InputError: The iteration did not converge.
+        """
         found = conjugate_gradients(
             self._graph, self.precondition, demand, MOST_STEPS, relative=tolerance
         )

@@ -8,7 +8,7 @@ from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Floats
 from starmesh.support.errors import InputError
 
-TOP_EXPONENT = 1000
+TOP_EXPONENT = 1000  # of 2; floats end at 1024
 
 
 def lifting_scale(graph: Graph) -> float:

@@ -1,4 +1,8 @@
-"""What the paper's constructions have to beat."""
+"""What the paper's constructions have to beat.
+
+Each method takes `(sites, demand, stretch)`, as `methods.build_spanner` describes, and returns a
+subgraph that meets the stretch with certainty.
+"""
 
 import math
 
@@ -18,6 +22,7 @@ from starmesh.support.progress import report
 
 @site_task
 def local_degrees(site: Site) -> Integers:
+    """The (n,) degrees in this site's edges."""
     degrees = np.zeros(site.n, np.int64)
     degrees[site.vertices] = site.own_graph().degrees()
     return degrees
@@ -25,6 +30,7 @@ def local_degrees(site: Site) -> Integers:
 
 @site_task
 def locally_light_edges(site: Site, threshold: int) -> Edges:
+    """The edges at vertices that have at most `threshold` edges here."""
     return edges_at(site, local_degrees(site) <= threshold)
 
 
@@ -41,7 +47,7 @@ def root_trees(sites: Sites, demand: Demand, stretch: float) -> Graph:
 
 
 def needed_paths(sites: Sites, demand: Demand, stretch: float) -> Graph:
-    """One shortest path a pair, routed over the edges of earlier paths where it can be."""
+    """One shortest path per pair, routed over the edges of earlier paths where it can be."""
     spanner = merge(sites.n, [])
     for done, (root, targets) in enumerate(demand.groups()):
         report("Finding paths", done / len(demand.roots))
@@ -59,10 +65,17 @@ def checked_all_pairs(
 
 
 def all_pairs(sites: Sites, duplicates: bool) -> Graph:
-    """The +2 spanner of Fernandez, Woodruff and Yasuda, which holds with high probability.
+    """The +2 spanner of Fernandez, Woodruff and Yasuda, for hop counts.
 
     It keeps the edges at light vertices, and the trees of enough random roots to have one next to
-    every heavy vertex. Degrees cannot be added up over sites that may hold the same edge.
+    every heavy vertex.
+
+    Args:
+        sites: The sites.
+        duplicates: Whether several may hold the same edge. If so, degrees cannot be added up.
+
+    Returns:
+        A subgraph that keeps every distance to within 2, with high probability.
     """
     n = sites.n
     threshold = math.isqrt(n if duplicates else sites.count * n)

@@ -27,14 +27,26 @@ from starmesh.spanners.smallest import shrink
 from starmesh.spanners.subgraphs import merge
 from starmesh.support.arrays import Integers, Vertices
 
-WORTH_TRYING = 1.0  # bytes of edges for each vertex and site, below which nothing can be saved
+# These trade the bytes spent on estimates against the risk of choosing a dearer strategy.
+WORTH_TRYING = 1.0  # bytes of edges per vertex and site, below which nothing can be saved
 PILOT_ROOTS = 2
-PILOT_SHARE = 0.1  # of the allowance
-PILOT_MESSAGES = 40  # for each site
+PILOT_FRACTION = 0.1  # of the allowance
+PILOT_MESSAGES = 40  # per site
 MESSAGE_BYTES = 12  # a message's fixed part, which does not grow with the number of roots
 
 
 def cheapest(sites: Sites, demand: Demand, stretch: float) -> Graph:
+    """Estimate each strategy's bytes and run the cheapest.
+
+    Args:
+        sites: The sites, whose weights are lengths. The traffic is added to their ledger.
+        demand: The pairs whose distances are kept.
+        stretch: How much each may grow.
+
+    Returns:
+        A subgraph that meets the stretch with certainty, for at most twice the bytes of all edges
+        and one round of a few bytes per site.
+    """
     census = take_census(sites)
     allowance = Allowance(sites, census.bytes)
     try:
@@ -117,8 +129,8 @@ def _bitmap_estimate(allowance: Allowance, demand: Demand, to_beat: float) -> fl
     before = sites.ledger.total
     fair = to_beat * PILOT_ROOTS / max(1, count) + PILOT_MESSAGES * MESSAGE_BYTES * sites.count
     try:
-        share = Allowance(sites, int(min(fair, PILOT_SHARE * allowance.left)))
-        search_by_bitmaps(share, pilot, merge(sites.n, []))
+        pilot_allowance = Allowance(sites, int(min(fair, PILOT_FRACTION * allowance.left)))
+        search_by_bitmaps(pilot_allowance, pilot, merge(sites.n, []))
     except Overspent:
         return math.inf
     after = sites.ledger.total

@@ -8,7 +8,17 @@ from starmesh.spanners.search.mirror import exact_subgraph
 
 
 def checked(sites: Sites, candidate: Graph, demand: Demand, stretch: float) -> Graph:
-    """Learn the exact distances and repair the candidate. The ledger calls all this "check"."""
+    """Learn the exact distances and repair a candidate. The ledger calls all this "check".
+
+    Args:
+        sites: The sites.
+        candidate: A subgraph of their graph.
+        demand: The pairs whose distances are kept.
+        stretch: How much each may grow.
+
+    Returns:
+        The candidate, and a shortest path for each pair that it left too far apart.
+    """
     with sites.aside() as search:
         known = exact_subgraph(sites, demand)
     sites.ledger.record("check", search.total)

@@ -23,7 +23,20 @@ BATCH_CELLS = 2**25  # entries in one roots-by-vertices table, which bounds memo
 class Demand:
     """Pairs grouped by one end: roots[i] is paired with each of targets[starts[i]:stops[i]].
 
-    The ranges may overlap, so S × V and T × T take no more room than V and T.
+    The ranges may overlap, so S × V and T × T take no more memory than V and T.
+
+    Attributes:
+        kind: Which constructor made it. Methods use the structure that this promises.
+        n: The number of vertices in the graph.
+        roots: (r,) distinct vertices, one of which is in every pair.
+        targets: The other ends.
+        starts: (r,) where each root's targets begin.
+        stops: (r,) and where they end.
+
+    Example:
+        >>> demand = Demand.of_terminals(10, [7, 2, 4])
+        >>> demand.pair_count, [(root, ends.tolist()) for root, ends in demand.groups()]
+        (3, [(2, [4, 7]), (4, [7])])
     """
 
     kind: Kind
@@ -35,12 +48,12 @@ class Demand:
 
     @staticmethod
     def of_sources(n: int, sources: ArrayLike) -> Demand:
-        """Each source with every vertex."""
+        """Each of the `sources` with every vertex of 0..n-1: a sourcewise demand."""
         return replace(Demand.between(n, sources, np.arange(n)), kind="sources")
 
     @staticmethod
     def of_terminals(n: int, terminals: ArrayLike) -> Demand:
-        """Every two terminals."""
+        """Every two of the `terminals`, which lie in 0..n-1: a subsetwise demand."""
         members = np.unique(_vertices(n, terminals))
         starts = np.arange(1, len(members))
         stops = np.full(len(starts), len(members))
@@ -48,7 +61,13 @@ class Demand:
 
     @staticmethod
     def of_pairs(n: int, firsts: ArrayLike, seconds: ArrayLike) -> Demand:
-        """Unordered pairs. The roots are a small vertex cover, the paper's hitting set."""
+        """A pairwise demand. Its roots are a greedy vertex cover, the paper's hitting set.
+
+        Args:
+            n: The number of vertices.
+            firsts: One end of each pair.
+            seconds: The other end. Order, repeats and pairs of equal ends do not count.
+        """
         pairs = Graph.from_edges(n, Edges.of(_vertices(n, firsts), _vertices(n, seconds)))
         roots, partners = _greedy_cover(pairs)
         counts = np.array([len(group) for group in partners], np.int64)
@@ -65,6 +84,7 @@ class Demand:
 
     @property
     def pair_count(self) -> int:
+        """How many (root, target) pairs there are."""
         return int((self.stops - self.starts).sum())
 
     def groups(self) -> Iterator[tuple[int, Vertices]]:

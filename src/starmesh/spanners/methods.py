@@ -50,6 +50,13 @@ def build_spanner(
 
     Returns:
         The kept edges, on all the vertices.
+
+    Example:
+        >>> from starmesh.graphs.graph import Edges
+        >>> sides = [Edges.of([0, 1], [1, 2]), Edges.of([0], [2])]
+        >>> sites = Sites.local([merge(3, [side]) for side in sides])
+        >>> build_spanner(sites, Demand.of_terminals(3, [0, 1, 2]), stretch=1).m
+        2
     """
     entry = checked_method(method, stretch)
     if entry.hops_only:

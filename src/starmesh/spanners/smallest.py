@@ -17,22 +17,45 @@ from starmesh.spanners.subgraphs import counts_hops, merge
 from starmesh.support.arrays import Floats
 from starmesh.support.progress import report
 
-THIN_ABOVE = 4  # edges a vertex
+# These trade time or bytes against the spanner's size, and never affect its stretch.
+THIN_ABOVE = 4  # edges per vertex
 MANY_ROOTS = 256  # exact trees from more than these leave little to thin out
-SEARCH_SHARE = 1 / 3  # all edges give a smaller spanner, so a search has to save most of the bytes
+SEARCH_FRACTION = (
+    1 / 3
+)  # all edges give a smaller spanner, so a search has to save most of the bytes
 POLISH_EFFORT = {"sources": 4e6, "pairs": 2.5e7, "terminals": 4e6}  # roots × edges × passes
 POLISH_PASSES = 8
-LEAST_GAIN = 0.001  # for which another pass is made
+LEAST_GAIN = 0.001  # the fraction of edges saved for which another pass is made
 SPARE_EDGES = 10**6  # the most from which a pass draws
-POLISH_GROWTH = 4  # edges put back for each edge of the spanner
+POLISH_GROWTH = 4  # edges put back per edge of the spanner
 
 
 def smallest(sites: Sites, demand: Demand, stretch: float) -> Graph:
-    return shrink(exact_subgraph(sites, demand, SEARCH_SHARE), demand, stretch, sites.seed)
+    """Learn the exact distances, then buy paths and prune, as docs/spanners.md describes.
+
+    Args:
+        sites: The sites, whose weights are lengths. The traffic is added to their ledger.
+        demand: The pairs whose distances are kept.
+        stretch: How much each may grow.
+
+    Returns:
+        A subgraph that meets the stretch with certainty. Its size is small only by heuristic.
+    """
+    return shrink(exact_subgraph(sites, demand, SEARCH_FRACTION), demand, stretch, sites.seed)
 
 
 def shrink(known: Graph, demand: Demand, stretch: float, seed: int) -> Graph:
-    """A small spanner of a graph that is held in one place. Nothing is sent."""
+    """A small spanner of a graph that is held in one place. Nothing is sent.
+
+    Args:
+        known: A graph in which the demanded distances are exact.
+        demand: The pairs whose distances are kept.
+        stretch: How much each may grow.
+        seed: Breaks ties between edges.
+
+    Returns:
+        A subgraph that meets the stretch with certainty.
+    """
     n, hops, rng = known.n, counts_hops(known), np.random.default_rng(seed)
     stars, sparse, measured = _prepare(known, demand, stretch)
     spanner = merge(n, [])
@@ -99,9 +122,9 @@ def _polish(
         spare = spare[:: 1 + len(spare) // SPARE_EDGES]
     for _ in range(min(POLISH_PASSES, affordable)):
         degree = spanner.degrees()
-        appeal = degree[spare.sources] * degree[spare.targets] * rng.random(len(spare))
-        count = min(POLISH_GROWTH * spanner.m, int(np.count_nonzero(appeal)))
-        best = np.sort(np.argpartition(-appeal, count - 1)[:count])
+        priority = degree[spare.sources] * degree[spare.targets] * rng.random(len(spare))
+        count = min(POLISH_GROWTH * spanner.m, int(np.count_nonzero(priority)))
+        best = np.sort(np.argpartition(-priority, count - 1)[:count])
         candidate = merge(known.n, [spanner.edges(), spare[best]])
         edges = candidate.edges()
         worth = degree[edges.sources] + degree[edges.targets] + rng.random(len(edges))

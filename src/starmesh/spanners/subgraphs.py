@@ -10,7 +10,16 @@ from starmesh.support.jit import kernel
 
 
 def merge(n: int, parts: Iterable[Edges]) -> Graph:
-    """The graph of several edge lists. Of an edge's copies, the shortest counts."""
+    """The graph of several lists of edges with lengths.
+
+    Args:
+        n: The number of vertices.
+        parts: The lists. Of an edge's copies the shortest counts, and a length may be 0.
+
+    Example:
+        >>> merge(2, [Edges.of([0], [1], [3]), Edges.of([1], [0], [2])]).edges().weights.tolist()
+        [2.0]
+    """
     return union(n, parts, parallel="min")
 
 
@@ -39,6 +48,7 @@ def sorted_edges(edges: Edges) -> Edges:
 def _look_up(
     indptr: Integers, indices: Vertices, weights: Floats, sources: Vertices, targets: Vertices
 ) -> Floats:
+    """Each pair's length in the CSR rows, by binary search; infinite if it is not an edge."""
     lengths = np.empty(len(sources))
     for e in range(len(sources)):
         low, end = indptr[sources[e]], indptr[sources[e] + 1]

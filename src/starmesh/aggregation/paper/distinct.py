@@ -59,6 +59,16 @@ class Match(State):
 def frequencies(
     network: Network, wants_mode: bool, constants: Constants | None = None
 ) -> Frequencies:
+    """Algorithm 4 of Jia and others (2022), repaired. It uses the routing oracle.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        wants_mode: True for their Simple MODE, False for DISTINCT.
+        constants: By default, `Constants.suited_to` the tree.
+
+    Returns:
+        The exact answer.
+    """
     tree = network.root(Tree)
     declare_oracle(network)
     return recurse(network, tree.n, wants_mode, constants or Constants.suited_to(tree), True)

@@ -27,12 +27,14 @@ class Member(State):
 
 @local
 def join_whole_network(tree: Tree, element: Element, group: Group, me: Member) -> None:
+    """Start the recursion: all nodes form one group, and each holds its own input."""
     group.first, group.size = 0, tree.n
     me.holds, me.value = True, element.value
 
 
 @local
 def take_delivery(me: Member, parcels: Parcels) -> None:
+    """Adopt the element that was delivered here, if any."""
     if len(parcels.held):
         me.holds, me.value = True, parcels.held.pop()
 

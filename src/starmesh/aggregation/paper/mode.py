@@ -47,6 +47,15 @@ class Blocks(State):
 
 
 def mode(network: Network, constants: Constants | None = None) -> Frequencies:
+    """Algorithm 5 of Jia and others (2022), repaired. It uses the routing oracle.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        constants: By default, `Constants.suited_to` the tree.
+
+    Returns:
+        The exact answer.
+    """
     tree = network.root(Tree)
     constants = constants or Constants.suited_to(tree)
     declare_oracle(network)

@@ -74,6 +74,16 @@ class Holder(State):
 
 
 def select(network: Network, rank: int, constants: Constants | None = None) -> int:
+    """Algorithms 2 and 3 of Jia and others (2022), repaired as docs/aggregation.md lists.
+
+    Args:
+        network: A network from `methods.prepare`. Its costs grow by what this takes.
+        rank: From 1 for the smallest value.
+        constants: By default, `Constants.suited_to` the tree.
+
+    Returns:
+        The value of that rank, exactly.
+    """
     tree = network.root(Tree)
     constants = constants or Constants.suited_to(tree)
     network.forget(Holder)

@@ -59,7 +59,11 @@ def opcode(kind: type[State]) -> int:
 def announce(network: Network, order: State) -> None:
     """Give every node a copy of `order`. Afterwards they all know the round, and can act together.
 
-    This takes the tree's height in rounds, and one more for each further message.
+    This takes the tree's height in rounds, and one more per further message.
+
+    Args:
+        network: A network whose tree stands.
+        order: A state whose fields are annotated with their widths, such as `Value` or `Count`.
     """
     widths = _widths(network, type(order))
     length = LENGTH_BITS + OPCODE_BITS + sum(widths.values())

@@ -25,11 +25,13 @@ class Outcome(NamedTuple):
 
 @local
 def begin_summary(me: Summary, slots: int) -> None:
+    """Prepare for `summarise`. All nodes give the same number of slots."""
     me.slots.reset(slots * SLOT_WORDS)
 
 
 @local
 def beats(score: int, value: int, best_score: int, best_value: int) -> bool:
+    """Whether a candidate wins: by the higher score, and then the smaller value."""
     return score > best_score or (score == best_score and value < best_value)
 
 
@@ -66,7 +68,14 @@ def merge_summaries(node: Node, tree: Tree, me: Summary) -> None:
 
 
 def summarise(network: Network) -> list[Outcome]:
-    """Takes the tree's height in rounds, and one for each further slot."""
+    """Combine what nodes gave to `contribute`, in the tree's height and a round per further slot.
+
+    Args:
+        network: A network whose nodes have all called `begin_summary`.
+
+    Returns:
+        Each slot's total and winner.
+    """
     network.run(merge_summaries)
     words = list(network.root(Summary).slots)
     return [Outcome(*words[at : at + SLOT_WORDS]) for at in range(0, len(words), SLOT_WORDS)]

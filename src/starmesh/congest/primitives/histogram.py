@@ -82,6 +82,13 @@ def _pass_extremes(node: Node, tree: Tree, me: Histogram, known: bool) -> None:
 
 
 def count_buckets(network: Network) -> Histogram:
-    """Takes the tree's height in rounds, and one for each message of counts."""
+    """Add up the buckets, in the tree's height and a round per message of counts.
+
+    Args:
+        network: A network whose nodes have all called `enter`.
+
+    Returns:
+        The root's state: the counts, and the least and greatest value counted.
+    """
     network.run(add_counts)
     return network.root(Histogram)

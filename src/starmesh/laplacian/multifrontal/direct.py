@@ -10,7 +10,12 @@ from starmesh.support.jit import summing_kernel
 
 
 class DirectSolver:
-    """Solves L x = b on the plan's eliminated vertices, with its terminals held at potential 0."""
+    """Eliminates once, and then solves L x = b by substitution.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        plan: A plan for it. Its terminals are held at potential 0.
+    """
 
     def __init__(self, graph: Graph, plan: Plan) -> None:
         done = eliminate(graph, plan, keep_rows=True)
@@ -18,6 +23,7 @@ class DirectSolver:
         self._root_scale = np.sqrt(done.scale)
 
     def solve(self, demand: Floats) -> Floats:
+        """The (n,) potentials that the (n,) currents `demand` cause."""
         order = self._rows[0].order
         values, local = demand[order], np.empty(len(order))
         substitute_forward(*self._rows, self._root_scale, values, values != 0, local)
@@ -38,7 +44,21 @@ def substitute_forward(
     reached: Mask,
     local: Floats,
 ) -> float:
-    """Push currents up the fronts that they reach. Returns the sum of 1/pivot over those."""
+    """Solve C y = b, where L = C Cᵀ, visiting only the fronts that b reaches.
+
+    Args:
+        fronts: The plan's fronts.
+        panels: The finished rows of an `Elimination`.
+        panel_start: (fronts,) where each front's rows begin.
+        root_scale: The square root of the scale that those rows carry.
+        values: b by position in the order. It becomes y, followed by the currents that arrive at
+            the terminals, times `root_scale`.
+        reached: By position, where b is not 0. It gains the boundaries of the visited fronts.
+        local: Scratch, as long as the widest front.
+
+    Returns:
+        The sum of 1/pivot over the visited pivots, which says how far rounding can grow.
+    """
     for j in range(len(fronts.order)):
         values[j] *= root_scale
     inverse_pivots = 0.0
@@ -70,6 +90,10 @@ def substitute_forward(
 def substitute_backward(
     fronts: Fronts, panels: Floats, panel_start: Integers, values: Floats, local: Floats
 ) -> None:
+    """Solve Cᵀ x = y in `values`, with the arrays of `substitute_forward`.
+
+    The terminals' entries are read as their potentials. All potentials are over `root_scale`.
+    """
     for f in range(len(panel_start) - 1, -1, -1):
         first, count = fronts.first[f], fronts.first[f + 1] - fronts.first[f]
         boundary = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]

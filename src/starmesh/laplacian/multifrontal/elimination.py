@@ -18,6 +18,7 @@ from starmesh.support import progress
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.threads import parallel_map, serial_blas
 
+# Smaller pieces balance the threads better, and cost more hand-offs and less efficient BLAS calls.
 SMALLEST_PIECE = 4e6  # operations
 COLUMNS_PER_PIECE = 1500
 
@@ -35,7 +36,17 @@ class Elimination:
 
 
 def eliminate(graph: Graph, plan: Plan, keep_rows: bool = False) -> Elimination:
-    """Eliminate the plan's vertices. Weights of either sign work while the pivots are positive."""
+    """Multifrontal elimination on weights, with pivots by Grassmann, Taksar and Heyman's rule.
+
+    Args:
+        graph: Weights of either sign work while the pivots are positive. With positive weights, no
+            step subtracts.
+        plan: A plan for a graph with these edges.
+        keep_rows: Whether to keep the factor, for solves or resistances.
+
+    Returns:
+        The pivots, the weights left among the terminals, and the factor if it was kept.
+    """
     fronts, sizes, scale = plan.fronts, plan.panel_sizes, lifting_scale(graph)
     panel_start = np.cumsum(sizes) - sizes if keep_rows else np.zeros_like(sizes)
     kept = np.empty(sizes.sum() if keep_rows else 0)
@@ -85,7 +96,7 @@ def in_pieces(
     operations: float,
     place: Callable[[float], float] = float,
 ) -> None:
-    """Run `work(low, high)` over 0..length. `place` maps shares of work to shares of length."""
+    """Run `work(low, high)` over 0..length. `place` maps fractions of work to those of length."""
     if operations < 2 * SMALLEST_PIECE or length < 32:
         return work(0, length)
     pieces = 2 if operations < 1e9 else 2 * -(-length // (2 * COLUMNS_PER_PIECE))
@@ -93,9 +104,9 @@ def in_pieces(
     parallel_map(lambda span: work(*span), pairwise([*cuts, length]))
 
 
-def upper_triangle(share: float) -> float:
-    """The share of a triangle's rows that holds a given share of its entries."""
-    return 1 - float(np.sqrt(1 - share))
+def upper_triangle(fraction: float) -> float:
+    """The fraction of a triangle's rows that holds a given fraction of its entries."""
+    return 1 - float(np.sqrt(1 - fraction))
 
 
 def _eliminate_together(panel: Floats, block: Floats, width: int, pivots: Floats) -> None:
@@ -124,9 +135,9 @@ def _mesh_together(
 ) -> None:
     triangle, area = height**2 / 2, height * (length - height / 2)
 
-    def place(share: float) -> float:
-        rest = share * area - triangle
-        return float(np.sqrt(2 * share * area) if rest < 0 else height + rest / height) / length
+    def place(fraction: float) -> float:
+        rest = fraction * area - triangle
+        return float(np.sqrt(2 * fraction * area) if rest < 0 else height + rest / height) / length
 
     mesh = partial(frontal.add_mesh, target, stride, height, stars, width, count)
     in_pieces(mesh, length, 2 * area * count, place)

@@ -1,8 +1,12 @@
 """Kernels that eliminate one front without a subtraction. docs/numerics.md gives the argument.
 
-A front holds weights, never a Laplacian: a panel with one row a pivot, and the block among its
+A front holds weights, never a Laplacian: a panel with one row per pivot, and the block among its
 boundary. Both are row-major and use only the part right of the diagonal. A finished row holds
 w / sqrt(d), where the pivot d is the sum of the row's weights, and -sqrt(d) on the diagonal.
+
+All matrices are flat. `panel` is (pivots, width), where width is pivots plus boundary vertices.
+`arena` holds the blocks, at `fronts.block_start`. `column` is scratch that maps a position in the
+order to a column of the current front, and `pivots` receives each d.
 """
 
 import numpy as np
@@ -22,7 +26,7 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel, wide
 
 LEAF = 16  # pivots that are taken one at a time between BLAS calls
-SMALLEST_BLAS_CALL = 600
+SMALLEST_BLAS_CALL = 600  # multiplications; below it, a plain loop saves the call's overhead
 
 
 @summing_kernel

@@ -17,7 +17,16 @@ def grounds(graph: Graph) -> Vertices:
 
 
 def affordable_plan(graph: Graph, passes: float, limit: float) -> Plan | None:
-    """A plan, unless `passes` uses of it cost more than `limit` operations or cannot fit."""
+    """A plan that grounds each component, if it is worth having.
+
+    Args:
+        graph: The graph.
+        passes: How many eliminations will use the plan.
+        limit: The most operations that they may take together.
+
+    Returns:
+        The plan, or None if it passes the limit or its factor would not fit in memory.
+    """
     ordering = best_ordering(graph, grounds(graph), passes, limit / passes)
     if passes * ordering.cost > limit or not fits_in_memory(ordering.least_bytes):
         return None
@@ -26,7 +35,17 @@ def affordable_plan(graph: Graph, passes: float, limit: float) -> Plan | None:
 
 
 def required_plan(graph: Graph, passes: float, job: str, advice: str) -> Plan:
-    """A plan at any cost in time, for a job that is refused if it cannot fit."""
+    """A plan that grounds each component, at any cost in time.
+
+    Args:
+        graph: The graph.
+        passes: How many eliminations will use the plan. More justify a dearer ordering.
+        job: What a refusal calls the job.
+        advice: What a refusal suggests.
+
+    Raises:
+        InputError: The factor would not fit in memory, or the weights lie too far apart for floats.
+    """
     require_workable_spread(graph)
     ordering = best_ordering(graph, grounds(graph), passes)
     require_memory(ordering.least_bytes, job, advice)

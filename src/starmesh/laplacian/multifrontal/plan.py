@@ -11,21 +11,19 @@ from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.jit import kernel
 from starmesh.support.threads import thread_count
 
-SMALLEST_SHARED_COST = 2e7
-SUBTREE_SHARE = 1 / 12
-WIDEST_IN_SUBTREE = 1000  # subtrees all finish before the trunk starts, and their blocks wait
+SMALLEST_SHARED_COST = 2e7  # operations; below it, handing work to threads costs more than it saves
+SUBTREE_FRACTION = 1 / 12  # of all operations: smaller subtrees balance better but grow the trunk
+WIDEST_IN_SUBTREE = 1000  # boundary vertices; subtrees' blocks wait in memory for the trunk
 
 
 class Fronts(NamedTuple):
     """What the kernels need to know about each front."""
 
-    order: Vertices
-    position: Vertices
-    first: Vertices
-    boundary_start: (
-        Integers  # front f's boundary is members[boundary_start[f] : boundary_start[f + 1]]
-    )
-    members: Vertices
+    order: Vertices  # the vertices to eliminate, then the terminals
+    position: Vertices  # (n,) each vertex's place in the order
+    first: Vertices  # (fronts + 1,) front f's pivots are at positions first[f] to first[f + 1] - 1
+    boundary_start: Integers  # (fronts + 1,) where each front's boundary starts in `members`
+    members: Vertices  # the boundaries end to end, each as rising positions
     columns: Vertices  # each member's column in the parent front
     child: Vertices  # one child of each front, then one root; -1 for none
     sibling: Vertices  # the next child of the same parent
@@ -33,11 +31,13 @@ class Fronts(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """All that an elimination needs besides the weights, so it serves any weights on the edges."""
+
     fronts: Fronts
     subtrees: list[Vertices]  # the fronts that each thread eliminates by itself
     trunk: Vertices  # the fronts above those
-    costs: Floats
-    arena_size: int
+    costs: Floats  # (fronts,) in operations
+    arena_size: int  # in floats
 
     @property
     def panel_sizes(self) -> Integers:
@@ -63,6 +63,12 @@ class Plan(NamedTuple):
 
 
 def make_plan(graph: Graph, ordering: Ordering) -> Plan:
+    """Lay an ordering out in memory and over the threads.
+
+    Args:
+        graph: The graph. Only its pattern is read.
+        ordering: From `best_ordering` for that graph.
+    """
     order, first, parent = ordering.order, ordering.first, ordering.parent
     position = positions(order, graph.n)
     boundary_start = np.concatenate([[0], np.cumsum(ordering.boundary)])
@@ -70,7 +76,7 @@ def make_plan(graph: Graph, ordering: Ordering) -> Plan:
         graph.indptr, graph.indices, order, position, first, parent, boundary_start
     )
     threads = thread_count() if ordering.cost >= SMALLEST_SHARED_COST else 1
-    largest = max(SUBTREE_SHARE * ordering.cost, SMALLEST_SHARED_COST)
+    largest = max(SUBTREE_FRACTION * ordering.cost, SMALLEST_SHARED_COST)
     costs = np.where(ordering.boundary > WIDEST_IN_SUBTREE, np.inf, ordering.costs)
     root, load = _subtrees(parent, costs, largest)
     owner = _assign_threads(root, load, np.argsort(-load, kind="stable"), threads)

@@ -13,7 +13,7 @@ from starmesh.support.errors import InputError
 from starmesh.support.jit import borrowing_kernel, kernel
 
 STRIP = 16  # rows that are mirrored together, so that reading a column uses whole cache lines
-COST_PER_ENTRY = 100
+COST_PER_ENTRY = 100  # operations of elimination; decides only when threads share the work
 
 
 class Remainder:
@@ -25,23 +25,29 @@ class Remainder:
         self.most_entries = int(self._starts[-1])
 
     def collect(self, done: Elimination) -> Graph:
+        """The Schur complement that an elimination left; its vertex i is the i-th terminal."""
         count = len(self._latest)
-        capacity = self._starts, np.empty(self.most_entries, np.int32), np.empty(self.most_entries)
+        output = self._starts, np.empty(self.most_entries, np.int32), np.empty(self.most_entries)
         lengths = np.empty(count, np.int64)
         sources = self._fronts, self._latest, self._links, self._graph.rows, done.arena
-        gather = partial(_gather, *sources, 1 / done.scale, capacity, lengths)
+        gather = partial(_gather, *sources, 1 / done.scale, output, lengths)
         in_pieces(gather, count, COST_PER_ENTRY * self.most_entries)
         if lengths.min(initial=0) < 0:
             raise InputError("a weight of the result overflows; scale the weights down")
-        indptr = _close_gaps(capacity, lengths)
-        return Graph(indptr, capacity[1][: indptr[-1]], capacity[2][: indptr[-1]])
+        indptr = _close_gaps(output, lengths)
+        return Graph(indptr, output[1][: indptr[-1]], output[2][: indptr[-1]])
 
 
 @kernel
 def _appearances(
     fronts: Fronts, indptr: Integers, indices: Vertices
 ) -> tuple[Integers, Integers, Integers]:
-    """Chain each terminal's places in the roots' boundaries, and set capacity aside for its row."""
+    """Chain each terminal's places in the roots' boundaries, and reserve space for its row.
+
+    Returns:
+        Each terminal's last link or 0; the links as rows (previous link, front, place in its
+        boundary); and (terminals + 1,) where each row of the result may start.
+    """
     free = fronts.first[-1]
     count = len(fronts.order) - free
     total, f = 0, fronts.child[-1]
@@ -76,17 +82,21 @@ def _gather(
     rows: Rows,
     arena: Floats,
     unscale: float,
-    capacity: Rows,
+    output: Rows,
     lengths: Integers,
     low: int,
     high: int,
 ) -> None:
-    """Sum the rows of terminals low..high into their capacity. An overflow gives a length of -1."""
+    """Sum the rows of terminals low..high into their rows. An overflow gives a length of -1.
+
+    `latest` and `links` come from `_appearances`. `output` holds rows with gaps, and `lengths`
+    (terminals,) receives how much of each is used.
+    """
     indptr, indices, weights = rows
     free, count = fronts.first[-1], len(latest)
     sums, found = np.zeros(count), np.empty(count + 1, np.int32)
     for t in range(low, high):
-        crowded = 16 * (capacity[0][t + 1] - capacity[0][t]) > count  # then a scan beats a sort
+        crowded = 16 * (output[0][t + 1] - output[0][t]) > count  # then a scan beats a sort
         distinct, link = 0, latest[t]
         while link > 0:
             f, i = links[link, 1], links[link, 2]
@@ -113,7 +123,7 @@ def _gather(
                 distinct += not crowded and sums[other] == 0
                 sums[other] += weights[e]
         _shell_sort(found[:distinct])
-        neighbours, values = capacity[1][capacity[0][t] :], capacity[2][capacity[0][t] :]
+        neighbours, values = output[1][output[0][t] :], output[2][output[0][t] :]
         end, finite = 0, True
         for k in range(count if crowded else distinct):
             place = np.uint32(k if crowded else found[k])
@@ -134,8 +144,8 @@ def _mirror(block: Floats, size: int, top: int, bottom: int) -> None:
 
 
 @kernel
-def _close_gaps(capacity: Rows, lengths: Integers) -> Integers:
-    starts, neighbours, values = capacity
+def _close_gaps(output: Rows, lengths: Integers) -> Integers:
+    starts, neighbours, values = output
     indptr = np.zeros(len(starts), np.int64)
     for t in range(len(lengths)):
         indptr[t + 1] = indptr[t] + lengths[t]

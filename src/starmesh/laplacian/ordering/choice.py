@@ -14,12 +14,13 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 
 WIDEST_FRONT = 60_000  # such a front takes 29 GB, so ordering beyond it is pointless
-COST_OF_ORDERING = 2e3  # minimum degree, for each stored entry, in operations of elimination
-HIGH_MEAN_DEGREE = 40
-FEW_VERTICES = 24
-NEARLY_COMPLETE = 0.7
-WIDEST_LEVEL = 0.33
-PIECES, ROUNDS = 200, 12
+COST_OF_ORDERING = 2e3  # minimum degree, per stored entry, in operations of elimination
+# These trade the time spent on ordering against the fill that it saves.
+HIGH_MEAN_DEGREE = 40  # from here, groups of similar vertices are ordered in place of vertices
+FEW_VERTICES = 24  # this few are taken as they come
+NEARLY_COMPLETE = 0.7  # and so is a graph with this fraction of all pairs
+WIDEST_LEVEL = 0.33  # of the vertices: a wider breadth-first level rules out dissection
+PIECES, ROUNDS = 200, 12  # dissection stops at n / PIECES vertices, or after this many cuts
 
 
 @dataclass(frozen=True)
@@ -79,9 +80,16 @@ def positions(order: Vertices, n: int) -> Vertices:
 def best_ordering(
     graph: Graph, terminals: Vertices, passes: float = 1, limit: float = np.inf
 ) -> Ordering:
-    """A cheap order for the vertices that share a component with a terminal.
+    """The cheapest order found by approximate minimum degree and by nested dissection.
 
-    The order will be used `passes` times, and is of no use if its cost is above `limit`.
+    Args:
+        graph: The graph. Only its pattern is read.
+        terminals: The distinct vertices that stay. Components without one are left out.
+        passes: How many eliminations will use the order. More justify dearer methods.
+        limit: The operations per elimination above which the order is of no use.
+
+    Returns:
+        An order with its fronts and their costs. It is always valid, and cheap only by heuristic.
     """
     role = _roles(*graph.components(), terminals)
     size, entries = np.count_nonzero(role == FREE), len(graph.indices)

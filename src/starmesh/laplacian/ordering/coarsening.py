@@ -6,9 +6,10 @@ from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.jit import kernel
 
-NEIGHBOURS_A_MEMBER = 22  # a vertex of degree d leads a group of up to d / 22
+# Larger groups and fewer landmarks order faster, and give more fill.
+NEIGHBOURS_PER_MEMBER = 22  # a vertex of degree d leads a group of up to d / 22
 LANDMARKS_SEEN = 64  # by a vertex of mean degree
-WORDS = 16
+WORDS = 16  # of 64 bits, in a vertex's signature
 
 
 def coarsened(graph: Graph, role: Vertices) -> tuple[Graph, Vertices]:
@@ -49,7 +50,7 @@ def _groups(indptr: Integers, indices: Vertices, role: Vertices, landmarks: Inte
         group[v] = count
         count += 1
         row, farthest = indices[indptr[v] : indptr[v + 1]], 0
-        capacity = len(row) // NEIGHBOURS_A_MEMBER - 1
+        capacity = len(row) // NEIGHBOURS_PER_MEMBER - 1
         if capacity <= 0:
             continue
         for word in range(WORDS):

@@ -47,7 +47,10 @@ def _thinnest_level(level: Vertices, reached: Vertices) -> int:
 def separator_depths(
     indptr: Integers, indices: Vertices, free: Mask, smallest: int, rounds: int
 ) -> Vertices:
-    """The round, from 1, in which each vertex was cut out; 0 for those left in small pieces."""
+    """The round, from 1, in which each vertex was cut out; 0 for those left in small pieces.
+
+    Only the vertices of the (n,) mask `free` count. Pieces of up to `smallest` are left whole.
+    """
     n = len(free)
     depth, level, queue = np.zeros(n, np.int32), np.empty(n, np.int32), np.empty(n, np.int32)
     settled = np.zeros(n, np.bool_)

@@ -2,6 +2,10 @@
 
 Eliminated vertices become cliques, held as lists of their members. A vertex's list holds the
 cliques that it is in, then its remaining neighbours. Vertices with equal lists move as one group.
+
+`table` has a row per vertex, with the columns named below. The lists lie in `pool`, and v's begins
+at start[v]. heads[d] begins the doubly linked list of the vertices of degree d, and `ring` links
+the members of each group.
 """
 
 import numpy as np
@@ -10,9 +14,11 @@ from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel, wide
 
 ABSENT, FREE, KEPT = 0, 1, 2  # roles: a kept vertex adds to degrees but is never eliminated
-NEARLY_COMPLETE = 0.85  # once the least degree is this share of the rest, order no longer matters
+NEARLY_COMPLETE = (
+    0.85  # once the least degree is this fraction of the rest, order no longer matters
+)
 
-# One row of the table a vertex, so that a visit touches one cache line.
+# One row of the table per vertex, so that a visit touches one cache line.
 LENGTH, CLIQUES, SIZE, DEGREE, MARK, AFTER, BEFORE, ROLE = range(8)
 
 
@@ -139,9 +145,14 @@ def _compacted(
 def minimum_degree(
     indptr: Integers, indices: Vertices, role: Vertices, sizes: Integers, widest: int
 ) -> Vertices:
-    """The FREE vertices in elimination order. Past degree `widest` the rest come as they are.
+    """The FREE vertices in elimination order.
 
-    Each vertex counts as many as its size.
+    Args:
+        indptr: (n + 1,) the graph's CSR pattern.
+        indices: (2m,) the same.
+        role: (n,) ABSENT, FREE or KEPT.
+        sizes: (n,) how many vertices each stands for.
+        widest: Once the least degree passes this, the rest come as they are.
     """
     n = len(role)
     fixed = free = left = 0

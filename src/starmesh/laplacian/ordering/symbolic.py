@@ -2,6 +2,10 @@
 
 Vertices are known by their position in the order. The `free` vertices to eliminate come first,
 then the terminals. A front is a run of pivots together with their later neighbours, its boundary.
+
+`indptr` and `indices` are the graph's CSR pattern, `order` maps a position to its vertex, and
+`position` (n,) is its inverse. `parent` is the elimination tree over pivots, or in `boundaries`
+over fronts.
 """
 
 import numpy as np

@@ -22,12 +22,30 @@ from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
 
-FEW_ENDS = 600
-BYTES_PER_PAIR = 120
+FEW_ENDS = 600  # vertices; up to here, pairs are measured on the Schur complement of their ends
+BYTES_PER_PAIR = 120  # at the peak
 
 
 def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Floats:
-    """The resistance between each source and its target: 0 to itself, inf across components."""
+    """The effective resistance between each source and its target.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        sources: One end of each pair.
+        targets: The other end.
+
+    Returns:
+        One value per pair: 0 from a vertex to itself, and infinite across components. The relative
+        error is about 1e-12 by elimination, and 1e-8 where iteration is chosen.
+
+    Raises:
+        InputError: A vertex is not in the graph, or a resistance is above the largest float.
+
+    Example:
+        >>> path = Graph.from_edges(4, Edges.of([0, 1], [1, 2], [1, 4]))
+        >>> pair_resistances(path, [0, 0], [2, 3]).round(12).tolist()
+        [1.25, inf]
+    """
     u, v = checked_vertices(graph.n, sources), checked_vertices(graph.n, targets)
     if len(u) != len(v):
         raise InputError("pairs need as many sources as targets")
@@ -40,7 +58,15 @@ def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Fl
 
 
 def terminal_resistances(graph: Graph, terminals: ArrayLike) -> Floats:
-    """The matrix of resistances among the terminals."""
+    """The effective resistances among some vertices, as `pair_resistances` finds them.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        terminals: t vertices.
+
+    Returns:
+        A symmetric (t, t) matrix in their order.
+    """
     kept = checked_vertices(graph.n, terminals)
     job = f"the resistances among {len(kept):,} terminals"
     require_memory(BYTES_PER_PAIR * len(kept) ** 2 / 2, job, "list the pairs that you need instead")
@@ -53,10 +79,19 @@ def terminal_resistances(graph: Graph, terminals: ArrayLike) -> Floats:
 
 
 def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0) -> Floats:
-    """Each edge's resistance, in the order of `graph.edges()`.
+    """Each edge's effective resistance.
 
-    They are exact unless a `tolerance` is given and a sketch with that relative standard deviation
-    is cheaper.
+    Args:
+        graph: The graph, whose weights are conductances.
+        tolerance: Allows Spielman and Srivastava's sketch, with this relative standard deviation,
+            where that is cheaper. Without it the values are exact.
+        seed: Fixes the sketch.
+
+    Returns:
+        (m,) values in the order of `graph.edges()`.
+
+    Raises:
+        InputError: The job would not fit in memory, or a resistance is above the largest float.
     """
     if tolerance is not None and not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1, not {tolerance}")
@@ -66,7 +101,16 @@ def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0
 
 
 def leverages(graph: Graph, edges: Edges, rng: np.random.Generator) -> Floats:
-    """Weight times resistance for `edges`, which are `graph.edges()`; good enough to sample by."""
+    """Each edge's weight times its resistance, accurately enough to sample by.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        edges: `graph.edges()`, which the caller already has.
+        rng: For a sketch with 4·ln n projections, where that is cheaper than exact values.
+
+    Returns:
+        (m,) values from 0 to 1.
+    """
     projections = int(np.ceil(4 * np.log(max(graph.n, 2))))
     return as_leverages(*_edge_resistances(graph, projections, rng), edges.weights)
 

@@ -9,11 +9,20 @@ from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.threads import parallel_map, serial_blas, thread_count
 
-WORST_CANCELLATION = 1e-3
+WORST_CANCELLATION = 1e-3  # a difference below this fraction of its terms gets a solve of its own
 
 
 def solved_resistances(graph: Graph, sources: Vertices, targets: Vertices) -> Floats:
-    """For pairs within components. Takes a solve for each pair or each end, whichever are fewer."""
+    """Pairs' resistances, for a solve per pair or per end, whichever are fewer.
+
+    Args:
+        graph: A graph that `IterativeSolver` takes.
+        sources: One end of each pair.
+        targets: The other end, in the same component.
+
+    Returns:
+        One value per pair, to about a relative 1e-8.
+    """
     solver = IterativeSolver(graph)
 
     def potentials(source: int, target: int, tolerance: float) -> Floats:
@@ -40,7 +49,16 @@ def solved_resistances(graph: Graph, sources: Vertices, targets: Vertices) -> Fl
 
 
 def sketched_resistances(graph: Graph, projections: int, rng: np.random.Generator) -> Floats:
-    """Spielman and Srivastava's estimates, each with a relative deviation of √(2/projections)."""
+    """Spielman and Srivastava's estimates of every edge's resistance.
+
+    Args:
+        graph: A graph that `IterativeSolver` takes.
+        projections: How many random projections, each of which takes a solve.
+        rng: Their source. The result does not depend on the number of threads.
+
+    Returns:
+        (m,) values in the order of `graph.edges()`, with a relative deviation of √(2/projections).
+    """
     edges, solver = graph.edges(), IterativeSolver(graph)
     roots = np.sqrt(edges.weights)
     # The potentials have energy n. An error of energy δ² moves no edge's estimate by more than δ.

@@ -17,13 +17,18 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 from starmesh.support.threads import parallel_map, serial_blas
 
-PASSES = 3
+PASSES = 3  # the work, in eliminations
 
 
 def scaled_resistances(graph: Graph, plan: Plan) -> tuple[Floats, int]:
-    """Resistances over 2^exponent, in the order of `graph.edges()`, and that exponent.
+    """Every edge's resistance, by the recurrence in `metric`.
 
-    The plan keeps one terminal in each component. An edge of weight 0 just asks for its pair.
+    Args:
+        graph: The graph. An edge of weight 0 just asks for its pair.
+        plan: A plan that keeps one terminal per component.
+
+    Returns:
+        (m,) resistances over 2^exponent, in the order of `graph.edges()`, and that exponent.
     """
     if graph.m == 0:
         return np.empty(0), 0

@@ -20,9 +20,9 @@ from starmesh.laplacian.multifrontal.plan import Fronts
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel, wide
 
-LEAF = 16
-TILE = 32
-SMALLEST_BLAS_CALL = 600
+LEAF = 16  # rows that are finished one at a time between BLAS calls
+TILE = 32  # rows that are mirrored together, to stay in the cache
+SMALLEST_BLAS_CALL = 600  # multiplications; below it, a plain loop saves the call's overhead
 NEGLIGIBLE_FRACTION = 2.0**-200  # dropped, since its products would be slow subnormal numbers
 
 

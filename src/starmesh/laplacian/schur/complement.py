@@ -16,17 +16,35 @@ from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
 
-BYTES_PER_ENTRY = 12
-MANY_TERMINALS = 10_000
+BYTES_PER_ENTRY = 12  # an index and a weight
+MANY_TERMINALS = 10_000  # from here, the result's size is checked before any ordering
 _FEWER_TERMINALS = "choose fewer terminals, or sparsify the graph and keep all its vertices"
 _PAIRS_INSTEAD = "it fills in too much; ask for the resistances of the pairs that you need instead"
 
 
 def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
-    """The graph on the terminals that behaves as the whole does; its vertex i is terminals[i].
+    """The graph on the terminals that has the same effective resistances among them.
 
-    No step subtracts, so each weight has a small relative error however far apart the input's
-    weights lie. Components without a terminal are dropped, and isolated terminals stay.
+    Elimination never subtracts, so each weight has a small relative error however far apart the
+    input's weights lie. docs/numerics.md gives the method and its accuracy.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        terminals: The distinct vertices to keep.
+
+    Returns:
+        A graph whose vertex i is terminals[i]. Components without a terminal are dropped, and
+        isolated terminals stay.
+
+    Raises:
+        InputError: A terminal is not valid, the job would not fit in memory, or a weight of the
+            result is above the largest float.
+
+    Example:
+        >>> from starmesh.graphs.graph import Edges
+        >>> path = Graph.from_edges(3, Edges.of([0, 1], [1, 2], [2, 2]))
+        >>> schur_complement(path, [0, 2]).edges().weights.round(12).tolist()
+        [1.0]
     """
     kept = checked_terminals(graph.n, terminals)
     if MANY_TERMINALS <= len(kept) < graph.n:
@@ -53,6 +71,7 @@ def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
 
 
 def checked_terminals(n: int, terminals: ArrayLike) -> Vertices:
+    """As `checked_vertices`, and refusing repeats."""
     kept = checked_vertices(n, terminals)
     if np.bincount(kept).max(initial=0) > 1:
         raise InputError("terminals must be distinct")

@@ -9,7 +9,7 @@ from starmesh.support import progress
 from starmesh.support.arrays import Floats, Mask, Vertices
 from starmesh.support.threads import parallel_map, serial_blas
 
-AGREEMENT = 1e-12
+AGREEMENT = 1e-12  # relative; the accuracy that elimination would give
 
 
 def core_and_boundary(graph: Graph, terminals: Vertices) -> tuple[Mask, Vertices]:
@@ -22,10 +22,16 @@ def core_and_boundary(graph: Graph, terminals: Vertices) -> tuple[Mask, Vertices
 
 
 def without_core(graph: Graph, terminals: Vertices) -> Graph | None:
-    """The same vertices with a clique in place of the core, for one solve a boundary terminal.
+    """Replace the core by a clique, for one solve per terminal on its boundary.
 
-    Each weight is found from both of its ends. None means that some two did not agree, as happens
-    to weights far below the others; those need real elimination.
+    Args:
+        graph: A graph that `spread.is_well_scaled` accepts.
+        terminals: The vertices that stay.
+
+    Returns:
+        A graph on the same vertices with the same Schur complement. Each new weight is found from
+        both of its ends. None means that some two did not agree, as happens to weights far below
+        the others; those need elimination.
     """
     core, boundary = core_and_boundary(graph, terminals)
     edges, size = graph.edges(), int(core.sum())

@@ -1,6 +1,9 @@
 """Star-mesh transforms on vertices of low degree, one at a time.
 
 Road and power networks mostly vanish this way, sooner than an order for them could be found.
+
+`table` is (n, 4), with the columns START, LENGTH, CAPACITY and STATE. Vertex v's neighbours and
+weights lie unsorted in `ends` and `values`, from table[v, START]. `top` is their first unused slot.
 """
 
 import numpy as np
@@ -20,7 +23,15 @@ FREE, QUEUED, KEPT, GONE = range(4)
 
 
 def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
-    """A graph with the same Schur complement, and the terminals' numbers in it."""
+    """Eliminate vertices of low degree, if the graph has many.
+
+    Args:
+        graph: The graph, whose weights are conductances.
+        terminals: The distinct vertices that stay.
+
+    Returns:
+        A graph with the same Schur complement, and the terminals' numbers in it.
+    """
     thin = graph.m <= 4 * graph.n and 4 * np.count_nonzero(graph.degrees() <= 3) >= graph.n
     if not thin and graph.n > WIDEST_NEIGHBOUR:
         return graph, terminals
@@ -80,6 +91,7 @@ def _peel(
 
 @borrowing_kernel
 def _transform(table: Integers, ends: Vertices, values: Floats, v: int, top: int) -> int:
+    """Replace v's star by a clique, and return the new `top`."""
     first, last = np.uint64(table[v, START]), np.uint64(table[v, START] + table[v, LENGTH])
     table[v, STATE], total = GONE, 0.0
     for i in range(first, last):

@@ -21,7 +21,7 @@ from starmesh.laplacian.spread import (
 from starmesh.support.errors import InputError
 from starmesh.support.threads import serial_blas
 
-LARGEST_DENSE = 2500
+LARGEST_DENSE = 2500  # vertices; dense eigenvalues are more accurate, and take cubic time
 RELATIVE_ACCURACY = 1e-6
 
 
@@ -44,9 +44,22 @@ class SpectralRange:
 
 
 def spectral_range(exact: Graph, approximate: Graph) -> SpectralRange:
-    """The extreme generalised eigenvalues, sound for weights of any spread.
+    """The extreme generalised eigenvalues of L' against L, sound for weights of any spread.
 
-    An approximation that joins two components has no upper bound, and its `low` is given as 0.
+    Args:
+        exact: The graph of L.
+        approximate: The graph of L', on the same vertices.
+
+    Returns:
+        The range, to about 1e-9 up to 2,500 vertices and 1e-6 above. An approximation that joins
+        two components has no upper bound, and its `low` is given as 0.
+
+    Example:
+        >>> from starmesh.graphs.graph import Edges
+        >>> path = Edges.of([0, 1], [1, 2])
+        >>> other = Graph.from_edges(3, path.with_weights(np.array([0.9, 1.2])))
+        >>> round(spectral_range(Graph.from_edges(3, path), other).error, 9)
+        0.2
     """
     if exact.n != approximate.n:
         raise InputError(f"the graphs have {exact.n} and {approximate.n} vertices")

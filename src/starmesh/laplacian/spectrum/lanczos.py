@@ -21,9 +21,17 @@ def random_demand(graph: Graph, rng: np.random.Generator) -> Floats:
 def ritz_values(
     exact: Graph, approximate: Graph, solve: Solve, rng: np.random.Generator
 ) -> Iterator[tuple[float, float]]:
-    """After each step, inner bounds on the extreme eigenvalues of L' against L.
+    """Lanczos iteration on L⁺L', from a start that is uniform on the sphere of L's norm.
 
-    The start is uniform on the sphere of L's own norm. It ends if the space is exhausted.
+    Args:
+        exact: The graph of L.
+        approximate: The graph of L'.
+        solve: Applies L⁺.
+        rng: For the start.
+
+    Yields:
+        After each step, inner bounds on the least and greatest eigenvalue. It ends if the Krylov
+        space is exhausted.
     """
     diagonal: list[float] = []
     couplings: list[float] = []

@@ -14,7 +14,7 @@ from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.jit import kernel
 from starmesh.support.threads import parallel_map, serial_blas
 
-RESIDUAL = 5e-8
+RESIDUAL = 5e-8  # in the norm of L's inverse; it bounds the chance that one trial passes wrongly
 TRIALS = 2
 MOST_STEPS = 250  # a pair so close to the bound that it needs more is turned down
 
@@ -58,9 +58,15 @@ class Pencil(Comparison):
 class IterativePencil(Comparison):
     """A test for graphs that fill in. It says yes wrongly with probability under 1e-14.
 
-    Conjugate gradients that meet only positive curvature never shrink the residual's share along
-    a direction of negative energy. That share starts as a standard normal number, so each trial
+    Conjugate gradients that meet only positive curvature never shrink the residual's component
+    along a direction of negative energy. That starts as a standard normal number, so each trial
     reaches a residual of δ, in the norm of L's inverse, with probability under δ.
+
+    Args:
+        exact: The graph of L.
+        approximate: The graph of L'.
+        solver: The solver of `exact`.
+        rng: For the trials' right-hand sides.
     """
 
     def __init__(
@@ -87,6 +93,7 @@ class IterativePencil(Comparison):
 
 @kernel
 def _add_subgraph(rows: Rows, part: Rows, factor: float) -> None:
+    """Add `factor` times the weights of `part` to those of `rows`, in place."""
     indptr, indices, weights = rows
     for v in range(len(indptr) - 1):
         e, last = indptr[v], indptr[v + 1] - 1

@@ -13,7 +13,10 @@ from starmesh.support.jit import kernel
 
 @kernel
 def heaviest_forest(weights: Floats) -> tuple[Integers, Integers]:
-    """Prim's forest, as its vertices in preorder and each place's parent place (-1 at a root)."""
+    """Prim's forest, as its vertices in preorder and each place's parent place (-1 at a root).
+
+    `weights` is the dense (n, n) adjacency matrix.
+    """
     n = len(weights)
     strongest, parent = np.zeros(n), np.zeros(n, np.int64)
     joined = np.empty(n, np.int64)
@@ -44,7 +47,11 @@ def heaviest_forest(weights: Floats) -> tuple[Integers, Integers]:
 
 @kernel
 def in_basis(weights: Floats, parent: Integers, roots: Floats) -> Floats:
-    """The upper triangle of the Laplacian, for weights in preorder. The weights are used up."""
+    """The upper triangle of the Laplacian, for weights in preorder. The weights are used up.
+
+    `weights` is (n, n), `parent` (n,) comes from `heaviest_forest`, and `roots` (n,) has the square
+    root of each parent edge's weight.
+    """
     n = len(parent)
     end = np.arange(1, n + 1)
     for v in range(n - 1, 0, -1):

@@ -25,9 +25,17 @@ class _Arcs(NamedTuple):
 def buy_frugal_paths(
     graph: Graph, owned: Graph, roots: Vertices, exact: Floats, allowed: Floats
 ) -> Graph:
-    """The subgraph `owned`, and a path for each finite entry of `allowed`, longest pairs first.
+    """Add a path per pair, longest pairs first, each with the fewest edges not yet owned.
 
-    `exact` has the roots' true distances, row by row like `allowed`.
+    Args:
+        graph: The edges to choose from.
+        owned: A subgraph to start with.
+        roots: r vertices.
+        exact: (r, n) their true distances, which guide the search.
+        allowed: (r, n) the longest that each path may be, infinite where none is wanted.
+
+    Returns:
+        `owned` and the paths. Rounding may leave one too long, so the caller checks.
     """
     rows, targets = np.nonzero(np.isfinite(allowed))
     order = np.argsort(-exact[rows, targets], kind="stable")
@@ -58,6 +66,9 @@ def _buy(
 
     A label is a path: its last vertex, its length and the label before it. It is dropped if the
     vertex was already reached as quickly, or if the root is out of range from there.
+
+    Pair i joins targets[i] to roots[rows[i]] within bounds[i]. `distances` is (roots, n), and
+    `arcs` changes in place.
     """
     indptr, owned_end, heads, lengths = arcs
     shortest = np.full(len(owned_end), np.inf)

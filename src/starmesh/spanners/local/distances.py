@@ -13,13 +13,13 @@ from starmesh.support.jit import kernel
 from starmesh.support.memory import require_memory
 from starmesh.support.threads import parallel_map
 
-WORK_FOR_THREADS = 10**6
+WORK_FOR_THREADS = 10**6  # vertices and edges visited per task: balance against overhead
 CELL_BYTES = 32  # a table entry, and those that its users keep beside it
 
 
 @dataclass(frozen=True, eq=False)
 class Trees:
-    """Shortest-path trees, one row a root. Roots and unreached vertices have negative parents."""
+    """Shortest-path trees, one row per root. Roots and unreached vertices have negative parents."""
 
     graph: Graph
     distances: Floats
@@ -35,6 +35,18 @@ class Trees:
 
 
 def shortest_trees(graph: Graph, roots: Vertices) -> Trees:
+    """Breadth-first search if all lengths are 1, and otherwise Dijkstra's algorithm.
+
+    Args:
+        graph: The graph, whose weights are lengths.
+        roots: r vertices.
+
+    Returns:
+        (r, n) distances, infinite where there is no path, and (r, n) parents.
+
+    Raises:
+        InputError: The tables would not fit in memory, or a path's length could overflow.
+    """
     require_memory(CELL_BYTES * len(roots) * graph.n, "the table of distances", "free some memory")
     if not counts_hops(graph):
         if graph.weights.max() > np.finfo(float).max / graph.n:
@@ -69,6 +81,7 @@ def on_paths(parent: Vertices, ends: Vertices) -> Vertices:
 def _breadth_first(
     indptr: Integers, indices: Vertices, roots: Vertices, distances: Floats, parents: Vertices
 ) -> None:
+    """Fill the (roots, n) tables, which start at infinity and -1."""
     n = len(indptr) - 1
     queue = np.empty(n, np.int32)
     for row in range(len(roots)):

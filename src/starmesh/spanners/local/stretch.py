@@ -10,7 +10,16 @@ from starmesh.support.arrays import Floats
 
 
 def max_stretch(graph: Graph, spanner: Graph, demand: Demand) -> float:
-    """The most that any demanded distance grew. Pairs that the graph leaves apart count as 0."""
+    """The most that any demanded distance grew, by exact searches from every root.
+
+    Args:
+        graph: The whole graph, whose weights are lengths.
+        spanner: A subgraph.
+        demand: The pairs to measure. Those that the graph leaves apart count as 0.
+
+    Returns:
+        The additive stretch, which is infinite if the spanner separates a pair.
+    """
     worst = 0.0
     for batch in demand.batches():
         exact = shortest_trees(graph, batch.roots).distances

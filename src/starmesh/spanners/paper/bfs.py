@@ -1,4 +1,4 @@
-"""The paper's distributed breadth-first search: one root at a time, one round a layer."""
+"""The paper's distributed breadth-first search: one root at a time, one round per layer."""
 
 from dataclasses import dataclass
 
@@ -59,11 +59,19 @@ def grow_tree(
     most_missing: float = np.inf,
     fewest_missing: bool = False,
 ) -> SearchTree:
-    """Search until one vertex of each goal is reached. goal[v] names v's goal, or is -1.
+    """Algorithm 3's search, until one vertex of each goal is reached.
 
-    Edges that are not in `owned` are missing. A vertex prefers an owned parent edge as in
-    Algorithm 3, or with `fewest_missing` the parent whose whole path misses least. One whose path
-    misses more than `most_missing` is pruned, and stays visited.
+    Args:
+        sites: The sites, which are asked once per layer.
+        root: Where to start.
+        goal: (n,) the name of each vertex's goal, or -1.
+        owned: Edges that are not in this graph are missing.
+        most_missing: A vertex whose path misses more is pruned, and stays visited.
+        fewest_missing: Prefer the parent whose whole path misses least. By default a vertex prefers
+            an owned parent edge, as printed.
+
+    Returns:
+        The tree, whose paths are shortest in hops among the vertices that were not pruned.
     """
     n = sites.n
     parent, missing = np.full(n, -1, np.int32), np.zeros(n, np.int64)
@@ -113,7 +121,11 @@ def _neighbours(
     visited: Mask,
     marked: Mask,
 ) -> tuple[Vertices, Vertices]:
-    """Scan from the rising layer, or from the unvisited side when the layer has most edges."""
+    """Scan from the rising layer, or from the unvisited side when the layer has most edges.
+
+    The CSR pattern is on a site's own vertices, and its vertex i is names[i]. `layer`, `pruned` and
+    the result use the names. `visited` and the scratch `marked` have a flag per own vertex.
+    """
     n = len(visited)
     _visit(names, pruned, visited)
     layer = _visit(names, layer, visited)
@@ -168,7 +180,11 @@ def _adopt(
     missing: Integers,
     fewest_missing: bool,
 ) -> Vertices:
-    """Algorithm 3, lines 7 to 12: give each new vertex a parent, and return those vertices."""
+    """Algorithm 3, lines 7 to 12: give each new vertex a parent, and return those vertices.
+
+    Sites offered the parent offered[e] to children[e]. The CSR pattern is that of the owned edges.
+    `in_layer`, `parent` and `missing` are (n,), and the last two are updated.
+    """
     fresh = np.empty(len(children), np.int32)
     count = 0
     for e in range(len(children)):

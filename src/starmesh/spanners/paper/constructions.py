@@ -76,7 +76,17 @@ def checked_construction(sites: Sites, demand: Demand, stretch: float) -> Graph:
 def construct(
     sites: Sites, demand: Demand, stretch: float, plan: Parameters | None = None
 ) -> Graph:
-    """Theorem 1, Theorem 2 or Corollary 1, as the demand and a stretch of 2 or 4 select."""
+    """Theorem 1, Theorem 2 or Corollary 1, as the demand and a stretch of 2 or 4 select.
+
+    Args:
+        sites: The sites, whose lengths are all 1.
+        demand: The pairs whose distances are kept.
+        stretch: At least 2.
+        plan: The random choices; by default, from `draw_plan`.
+
+    Returns:
+        A subgraph that meets the stretch with high probability. It is not checked.
+    """
     plan = plan or draw_plan(demand, stretch, sites.rng())
     n = sites.n
     with sites.phase("clustering"):

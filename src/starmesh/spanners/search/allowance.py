@@ -22,7 +22,7 @@ class Overspent(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Census:
-    """What the sites hold together. Copies of an edge count once for each site."""
+    """What the sites hold together. Copies of an edge count once per site."""
 
     bytes: int
     edges: int
@@ -81,10 +81,10 @@ class Allowance:
 
     def poll(self, task: Callable[..., Any], index: int, *arguments: Any) -> Any:
         left = self.left
-        room = left - len(wire.encode((task_code(task), left, *arguments)))
-        if room < REFUSAL_BYTES:
+        capacity = left - len(wire.encode((task_code(task), left, *arguments)))
+        if capacity < REFUSAL_BYTES:
             raise Overspent
-        reply = self.sites.ask_each(task, {index: (room, *arguments)})[index]
+        reply = self.sites.ask_each(task, {index: (capacity, *arguments)})[index]
         if reply is None:
             raise Overspent
         return reply

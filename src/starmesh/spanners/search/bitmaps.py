@@ -29,7 +29,7 @@ from starmesh.spanners.subgraphs import merge, sorted_edges
 from starmesh.support.arrays import Vertices
 from starmesh.support.progress import report
 
-MAX_DEPTH = 40  # each layer costs time and memory for every vertex
+MAX_DEPTH = 40  # layers; each costs time and memory for every vertex
 
 
 class Sweep(IntEnum):
@@ -107,7 +107,13 @@ def parent_edges(site: Site, depth: int, vertices: Vertices, cells: Packed) -> E
 
 
 def search_by_bitmaps(allowance: Allowance, demand: Demand, known: Graph) -> Graph:
-    """`known`, and a shortest path in hops for each pair that has one."""
+    """`known`, and a shortest path in hops for each pair that has one.
+
+    Args:
+        allowance: Pays for the messages. `Overspent` is raised if it or MAX_DEPTH runs out.
+        demand: The pairs.
+        known: Edges that the coordinator has, which paths reuse for free.
+    """
     for number, batch in enumerate(demand.batches(WIDTH)):
         report("Searching", number * WIDTH / len(demand.roots))
         with allowance.sites.phase("layers"):

@@ -91,6 +91,10 @@ def _link(
     heads: Vertices,
     popularity: Integers,
 ) -> None:
+    """Store arcs in the rows of `arcs` from `first`, each pointing to its tail's previous one.
+
+    `newest` (n,) has each vertex's latest row or -1, and `popularity` (n,) counts its arcs.
+    """
     for e in range(len(tails)):
         arcs[first + e, 0], arcs[first + e, 1] = heads[e], newest[tails[e]]
         newest[tails[e]] = first + e
@@ -99,6 +103,7 @@ def _link(
 
 @kernel
 def _known_arcs(newest: Integers, arcs: Integers, members: Vertices) -> tuple[Vertices, Vertices]:
+    """The tails and heads of the stored arcs that leave `members`."""
     count = 0
     for u in members:
         arc = newest[u]
@@ -119,7 +124,10 @@ def _known_arcs(newest: Integers, arcs: Integers, members: Vertices) -> tuple[Ve
 def _cross(
     tails: Vertices, heads: Vertices, frontier: Masks, unseen: Masks, coming: Masks
 ) -> tuple[Vertices, int]:
-    """The vertices that join the coming layer, and how many have now seen every search."""
+    """The vertices that join the coming layer, and how many have now seen every search.
+
+    Cells that an arc carries from `frontier` move from `unseen` to `coming`. All three are (n,).
+    """
     arrivals = np.empty(len(tails), np.int32)
     count = finished = 0
     for e in range(len(tails)):

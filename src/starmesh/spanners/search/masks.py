@@ -36,11 +36,14 @@ def spread(
     unseen: Masks,
     reached: Masks,
 ) -> Vertices:
-    """Mark in `reached` the unseen cells next to the frontier, and return their vertices."""
-    room = count = 0
+    """Mark in `reached` the unseen cells next to the frontier, and return their vertices.
+
+    The CSR pattern is the graph's. `members` lists the frontier's vertices, and the masks are (n,).
+    """
+    capacity = count = 0
     for u in members:
-        room += indptr[u + 1] - indptr[u]
-    found = np.empty(min(room, len(unseen)), np.int32)
+        capacity += indptr[u + 1] - indptr[u]
+    found = np.empty(min(capacity, len(unseen)), np.int32)
     for u in members:
         for v in indices[indptr[u] : indptr[u + 1]]:
             cells = frontier[u] & unseen[v]
@@ -67,10 +70,10 @@ def cover(
     Each member greedily takes the parent that brings most cells, and of those the most popular,
     so edges gather at hubs. Cells that are reached leave `wanted`, and their parents' enter `used`.
     """
-    room = count = 0
+    capacity = count = 0
     for v in members:
-        room += min(_count_bits(wanted[v]), indptr[v + 1] - indptr[v])
-    parents, children = np.empty(room, np.int32), np.empty(room, np.int32)
+        capacity += min(_count_bits(wanted[v]), indptr[v + 1] - indptr[v])
+    parents, children = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
     for v in members:
         while wanted[v]:
             best, best_score = -1, 0

@@ -2,7 +2,7 @@
 
 Sites are polled in turn. Each hears the edges sent since its last turn, works out the distances
 for itself, and adds only edges that shorten one. The result has exact distances from all roots,
-and each of its edges crosses the network at most once for each site.
+and each of its edges crosses the network at most once per site.
 """
 
 import math
@@ -29,9 +29,11 @@ from starmesh.spanners.subgraphs import absent_from, merge, sorted_edges
 from starmesh.support.arrays import Vertices
 from starmesh.support.progress import report
 
+# These shape an estimate only. Too high, and a search that would pay is skipped; too low, and the
+# allowance is spent in vain.
 EDGE_NAMES = 1.6  # what an edge costs in a short sorted list, in vertex names
-GROWTH = 0.6  # the exponent by which the edges grow with the roots, beyond a rehearsal
-RELAY_WASTE = 3  # edges sent in a relay, for each one that ends up on a shortest path
+GROWTH = 0.6  # the exponent by which the edges grow with the roots, beyond a sample search
+RELAY_WASTE = 3  # edges sent in a relay, per edge that ends up on a shortest path
 
 
 class _EdgeLog:
@@ -79,7 +81,7 @@ def shorten_paths(site: Site, updates: Edges, roots: Vertices | None) -> Edges:
 
 
 def search_by_layers(allowance: Allowance, demand: Demand) -> Graph:
-    """For hop counts: 64 roots advance together, and each site is polled once a layer."""
+    """For hop counts: 64 roots advance together, and each site is polled once per layer."""
     sites = allowance.sites
     frontier, log = Frontier(sites.n), _EdgeLog(sites.count)
     for number, batch in enumerate(demand.batches(WIDTH)):
@@ -120,7 +122,7 @@ def mirror_search(allowance: Allowance, census: Census, demand: Demand) -> Graph
 
 @site_task
 def sample_search(site: Site, root_count: int) -> float:
-    """The edges for each vertex that a search of this site's graph, from random roots, keeps."""
+    """The edges per vertex that a search of this site's graph, from random roots, keeps."""
     graph = site.own_graph()
     roots = site.rng("rehearsal").permutation(graph.n)[:root_count]
     return thin(graph, Demand.of_sources(graph.n, roots)).m / graph.n
@@ -140,13 +142,17 @@ def mirror_estimate(sites: Sites, census: Census, root_count: int) -> float:
     return one_tree * trees * (root_count / max(1, tried)) ** GROWTH
 
 
-def exact_subgraph(sites: Sites, demand: Demand, share: float = WORTHWHILE) -> Graph:
-    """A subgraph with exact distances from the roots, for at most twice the cost of all edges.
+def exact_subgraph(sites: Sites, demand: Demand, fraction: float = WORTHWHILE) -> Graph:
+    """A subgraph with exact distances from the roots, for at most twice the bytes of all edges.
 
-    It is the whole graph unless a search promises to cost less than `share` of that.
+    Args:
+        sites: The sites.
+        demand: Gives the roots.
+        fraction: Everything is fetched, unless a search promises to cost less than this much of it.
+            A search keeps O(n) per site, and is tried only where the edges outweigh that.
     """
     census = take_census(sites)
-    if mirror_estimate(sites, census, len(demand.roots)) < share * census.bytes:
+    if mirror_estimate(sites, census, len(demand.roots)) < fraction * census.bytes:
         try:
             return mirror_search(Allowance(sites, census.bytes), census, demand)
         except Overspent:

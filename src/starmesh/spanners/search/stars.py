@@ -17,7 +17,7 @@ from starmesh.spanners.search.flags import Packed, pack, unpack
 from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Mask, Vertices
 
-SHARE_PER_PASS = 0.4  # of the loose vertices; a site sees too few edges to choose all hubs well
+FRACTION_PER_PASS = 0.4  # of the loose vertices; a site sees too few edges to choose all hubs well
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,16 @@ def local_stars(graph: Graph, vertices: Vertices) -> Stars:
 
 
 def find_stars(allowance: Allowance, vertices: Vertices, radius: float) -> Stars:
-    """The sites take turns to propose hubs, and then all of them attach what they can."""
+    """The sites take turns to propose hubs, and then all of them attach what they can.
+
+    Args:
+        allowance: Pays for the messages.
+        vertices: Those to attach.
+        radius: The longest edge that may join one to a hub.
+
+    Returns:
+        Each vertex's hub, by greedy set cover, and the edges to the hubs.
+    """
     sites = allowance.sites
     hub = np.arange(sites.n, dtype=np.int32)
     loose = np.isin(hub, vertices)
@@ -61,9 +70,9 @@ def find_stars(allowance: Allowance, vertices: Vertices, radius: float) -> Stars
     spokes = []
 
     def poll(index: int, hubs: Vertices, quota: int) -> Vertices:
-        news = pack(loose[believed.get(index, slice(None))])
+        flags = pack(loose[believed.get(index, slice(None))])
         setup = None if index in believed else float(radius)
-        chosen, edges = allowance.poll(attach, index, news, hubs, quota, setup)
+        chosen, edges = allowance.poll(attach, index, flags, hubs, quota, setup)
         loose[chosen] = loose[edges.targets] = False
         hub[edges.targets] = edges.sources
         believed[index] = loose.copy()
@@ -75,7 +84,7 @@ def find_stars(allowance: Allowance, vertices: Vertices, radius: float) -> Stars
         for leader in cycle(range(sites.count)):
             if idle == sites.count or loose.sum() < 2:
                 break
-            hubs = poll(leader, hub[:0], 1 + int(SHARE_PER_PASS * loose.sum() / sites.count))
+            hubs = poll(leader, hub[:0], 1 + int(FRACTION_PER_PASS * loose.sum() / sites.count))
             idle = 0 if len(hubs) else idle + 1
             for index in range(sites.count):
                 if index != leader and len(hubs) and loose.any():
