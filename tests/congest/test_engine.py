@@ -184,6 +184,7 @@ def test_indices_cannot_reach_another_nodes_memory(compiled, case):
 
 def test_a_compiled_step_sees_neither_its_vertex_nor_its_address(monkeypatch):
     monkeypatch.setattr("starmesh.congest.network.require_isolated", lambda _: None)
+
     @protocol
     def peek(node: Node, me: Script) -> None:
         me.number = node._coins
