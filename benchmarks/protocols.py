@@ -108,12 +108,12 @@ def plain_rounded(sites, terminals, epsilon):
         edges = site.graph.edges()
         if (edges.weights == 1).all():
             return edges
-        least = edges.weights.min()
-        levels = (np.log(edges.weights / least) // step).astype(np.int64)
-        return edges.with_weights(np.ones(len(edges))), levels, least * (1 + epsilon)
+        logs = np.log(edges.weights)
+        levels = ((logs - logs.min()) // step).astype(np.int64)
+        return edges.with_weights(np.ones(len(edges))), levels, logs.min() + np.log1p(epsilon)
 
     parts = [
-        reply[0].with_weights(reply[2] * np.exp(step * reply[1])) if type(reply) is tuple else reply
+        reply[0].with_weights(np.exp(reply[2] + step * reply[1])) if type(reply) is tuple else reply
         for reply in sites.ask(send_levels)
     ]
     whole = union(sites.n, parts)
@@ -139,7 +139,7 @@ class Bench:
         return self.runs[key]
 
     def at_error(self, name, seed, goal, method, settings, rung):
-        """Bytes at a measured error, and the cheapest rung that meets it. The walk starts at one."""
+        """Bytes at a measured error, and the cheapest rung that meets it."""
 
         def run(rung):
             knob = {"budget": 2 ** (rung / 2 - 8)} if method == "budget" else {}

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 from starmesh.coordinator import wire
+from starmesh.coordinator.coding.edges import CodedEdges
 from starmesh.graphs.graph import Edges
 from starmesh.support.errors import MessageError
 
@@ -18,7 +19,8 @@ edges = (edge_lists | edge_lists.map(sorted)).map(
 )
 arrays = hnp.arrays(st.sampled_from(wire.DTYPES), st.integers(0, 300))
 scalars = st.none() | st.booleans() | st.integers(-(2**64), 2**64) | st.floats() | st.text()
-leaves = scalars | edges | arrays | arrays.map(np.sort)
+coded = st.builds(CodedEdges, st.integers(0, 2000), st.binary())
+leaves = scalars | st.binary() | coded | edges | arrays | arrays.map(np.sort)
 messages = st.lists(leaves | st.lists(leaves, max_size=3).map(tuple), max_size=3).map(tuple)
 
 
@@ -50,10 +52,11 @@ def test_a_damaged_message_is_refused_or_is_another_valid_message(message, rando
     ("message", "cause"),
     [
         (b"", "ends too soon"),
-        (b"\x02", "wire format 2"),
-        (b"\x01\x0f", "unexpected tag"),
-        (b"\x01" + b"\x06\x01" * 100 + b"\x00", "unexpected tag"),
-        (b"\x01\x17" + b"\xff" * 7 + b"\x01\x00\x00\x01\x00", "wrong length"),
+        (b"\x01", "wire format 1"),
+        (b"\x02\x0f", "unexpected tag"),
+        (b"\x02" + b"\x06\x01" * 100 + b"\x00", "unexpected tag"),
+        (b"\x02\x17" + b"\xff" * 7 + b"\x01\x00\x00\x01\x00", "wrong length"),
+        (b"\x02\x0a\xff\xff\x7f\x01\x00", "more edges than its bytes"),
         (wire.encode((Edges.of([0], [1], [np.nan]),)), "not finite"),
         (wire.encode((Edges.of([0], [-1]),)), "negative vertex"),
     ],

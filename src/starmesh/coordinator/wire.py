@@ -1,7 +1,7 @@
 """The wire format: lossless, versioned, and free of pickle. docs/wire-format.md specifies it.
 
-A message is a tuple of values: None, bool, int, float, str, Edges, flat arrays, and tuples of
-these. Floats cost only the bits that they use, so a sender saves bytes with `round_weights`.
+A message is a tuple of values: None, bool, int, float, str, bytes, Edges, CodedEdges, flat
+arrays, and tuples of these. `Edges` keep their order and any weights; `coding.edges` is smaller.
 """
 
 import struct
@@ -12,11 +12,12 @@ import numpy as np
 import zstandard
 from numpy.typing import NDArray
 
+from starmesh.coordinator.coding.edges import CodedEdges
 from starmesh.graphs.graph import Edges
 from starmesh.support.arrays import Floats
 from starmesh.support.errors import MessageError
 
-VERSION = 1
+VERSION = 2
 MAX_NESTING = 8
 MAX_EXPANSION = 2**15  # Zstandard cannot exceed this, so a longer claim is a lie
 SHORTEST_COMPRESSED = 24
@@ -35,6 +36,8 @@ class Tag(IntEnum):
     TUPLE = 6
     UNIT_EDGES = 7
     EDGES = 8
+    BYTES = 9
+    CODED_EDGES = 10
     ARRAY = 16  # plus the index into DTYPES
 
 
@@ -66,7 +69,7 @@ def decode(message: bytes) -> tuple[Any, ...]:
 
 def count_edges(value: Any) -> int:
     """The edges anywhere in a value."""
-    if isinstance(value, Edges):
+    if isinstance(value, Edges | CodedEdges):
         return len(value)
     return sum(map(count_edges, value)) if isinstance(value, tuple | list) else 0
 
@@ -92,6 +95,13 @@ class _Writer:
                 raw = text.encode()
                 self.natural(len(raw))
                 self.block(raw)
+            case bytes(raw):
+                self.natural(Tag.BYTES)
+                self.counted(raw)
+            case CodedEdges():
+                self.natural(Tag.CODED_EDGES)
+                self.natural(value.count)
+                self.counted(value.data)
             case tuple() | list():
                 self.natural(Tag.TUPLE)
                 self.natural(len(value))
@@ -113,6 +123,10 @@ class _Writer:
             number >>= 7
         digits.append(number)
         self.chunks.append(bytes(digits))
+
+    def counted(self, raw: bytes) -> None:
+        self.natural(len(raw))
+        self.chunks.append(raw)
 
     def block(self, raw: bytes) -> None:
         """Bytes whose length the reader knows, compressed where that is shorter."""
@@ -184,6 +198,10 @@ class _Reader:
                     return str(self.block(self.natural()), "utf-8")
                 except UnicodeDecodeError as error:
                     raise MessageError("message holds text that is not UTF-8") from error
+            case Tag.BYTES:
+                return bytes(self.take(self.natural()))
+            case Tag.CODED_EDGES:
+                return CodedEdges(self.natural(), bytes(self.take(self.natural())))
             case Tag.TUPLE if depth < MAX_NESTING:
                 return tuple(self.value(depth + 1) for _ in range(self.natural()))
             case Tag.UNIT_EDGES | Tag.EDGES:

@@ -1,23 +1,58 @@
-"""The boundary: the vertices that have edges at more than one site."""
+"""The boundary: the vertices that have edges at more than one site.
+
+The paper takes it as given. Here each site lists its vertices, and is told which of them to keep.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
+from starmesh.coordinator.coding.sets import decode_set, encode_set
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.support.arrays import Mask, Vertices
 
 
-def announce_kept(sites: Sites, terminals: Vertices) -> Vertices:
-    """The terminals and the boundary together. Each site learns which of its vertices they are.
+@dataclass(frozen=True)
+class Boundary:
+    """What the coordinator learns from the sites' lists of vertices.
 
-    The paper takes the boundary as given. Here it costs two rounds, on their own ledger line.
+    Attributes:
+        vertices: For each site, those at which it has an edge, in rising order.
+        kept: For each vertex of the network, whether it is a terminal or on the boundary.
     """
+
+    vertices: list[Vertices]
+    kept: Mask
+
+    def notice(self, index: int) -> bytes:
+        """Which of a site's vertices are kept, for `read_notice`. Any request can carry it."""
+        own = self.vertices[index]
+        return encode_set(np.flatnonzero(self.kept[own]).astype(np.int32), len(own))
+
+
+def find_boundary(sites: Sites, terminals: Vertices) -> Boundary:
+    """One round, on the ledger's `boundary` line. The sites have yet to be told the result."""
     with sites.phase("boundary"):
-        touched = sites.ask(list_vertices)
-        keep = np.bincount(np.concatenate(touched), minlength=sites.n) > 1
-        keep[terminals] = True
-        sites.ask_each(note_kept, {index: (keep[own],) for index, own in enumerate(touched)})
-    return np.flatnonzero(keep).astype(np.int32)
+        vertices = [decode_set(reply, sites.n) for reply in sites.ask(send_vertex_set)]
+    kept = np.bincount(np.concatenate(vertices), minlength=sites.n) > 1
+    kept[terminals] = True
+    return Boundary(vertices, kept)
+
+
+def read_notice(site: Site, notice: bytes) -> Mask:
+    """For each of `site.vertices`, whether the site must keep it."""
+    kept = np.zeros(len(site.vertices), bool)
+    kept[decode_set(notice, len(kept))] = True
+    return kept
+
+
+def announce_kept(sites: Sites, terminals: Vertices) -> Boundary:
+    """Find the boundary, and in a second round tell each site its `kept_vertices`."""
+    boundary = find_boundary(sites, terminals)
+    with sites.phase("boundary"):
+        sites.ask_each(note_kept, {i: (boundary.notice(i),) for i in range(sites.count)})
+    return boundary
 
 
 def kept_vertices(site: Site) -> Vertices:
@@ -32,5 +67,10 @@ def list_vertices(site: Site) -> Vertices:
 
 
 @site_task
-def note_kept(site: Site, keep: Mask) -> None:
-    site.memory["kept"] = site.vertices[keep]
+def send_vertex_set(site: Site) -> bytes:
+    return encode_set(site.vertices, site.n)
+
+
+@site_task
+def note_kept(site: Site, notice: bytes) -> None:
+    site.memory["kept"] = site.vertices[read_notice(site, notice)]

@@ -1,0 +1,201 @@
+"""Edge lists in few bytes: adjacency by an adaptive model, and weights as levels of a grid.
+
+>>> edges = Edges.of([7, 3], [9, 7], [1.0, 2.5])
+>>> message = code_edges(edges, epsilon=0.1)  # a site task may return this
+>>> received = message.decode()
+>>> received.sources.tolist(), received.targets.tolist(), received.weights.round(1).tolist()
+([3, 7], [7, 9], [2.6, 1.0])
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from starmesh.coordinator.coding import models
+from starmesh.coordinator.coding.grid import PHASES, STEP_CODES, Grid, round_within
+from starmesh.coordinator.coding.sets import BYTES_PER_MEMBER, code_members
+from starmesh.coordinator.coding.stream import ITEMS_PER_BYTE, Stream
+from starmesh.graphs.graph import MAX_VERTICES, Edges, Graph
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.errors import MessageError
+
+BYTES_PER_EDGE = 256  # more than the worst that the model can do
+MOST_FINE_BITS = 50
+LEVEL_LIMIT = 2**37  # of a level's size, without its fine bits
+UNIT, FLOAT, GRID = range(3)  # kinds of weight
+
+
+@dataclass(frozen=True)
+class CodedEdges:
+    """An edge list as it travels. The wire carries it, and the ledger counts its edges."""
+
+    count: int
+    data: bytes
+
+    def __post_init__(self) -> None:
+        if self.count > min(MAX_VERTICES, ITEMS_PER_BYTE * (len(self.data) + 1)):
+            raise MessageError("message claims more edges than its bytes can hold")
+
+    def __len__(self) -> int:
+        return self.count
+
+    def decode(self, among: Vertices | None = None) -> Edges:
+        """The edges, lower end first and sorted, with bit for bit the weights that were coded.
+
+        Time and memory are linear in the bytes and in `among`, whatever the bytes are.
+
+        Args:
+            among: The vertices that the sender named as known to both sides, if any.
+
+        Raises:
+            MessageError: The bytes are not a graph with positive, finite weights.
+        """
+        if self.count == 0:
+            return Edges.of([], [])
+        stream = Stream.reader(self.data)
+        names = (
+            code_members(stream, np.empty(0, np.int32), MAX_VERTICES) if among is None else among
+        )
+        edges = _code(stream, self.count, names, None)
+        if not (np.isfinite(edges.weights) & (edges.weights > 0)).all():
+            raise MessageError("message holds a weight that is not positive and finite")
+        if (graph := Graph.from_edges(len(names), edges)).m < self.count:
+            raise MessageError("message holds an edge twice")
+        return graph.edges().renumbered(names)
+
+
+@dataclass(frozen=True, eq=False)
+class RoundedGraph:
+    """A graph whose weights have been given levels, so that it can be checked and then coded.
+
+    Attributes:
+        pattern: The edges. Its own weights count only if there is no grid.
+        grid: None for weights that travel exactly.
+        levels: One for each entry of `pattern.indices`, equal in both directions.
+        fine_bits: How many low bits of the levels are coded apart. Trailing zeros among them
+            cost little, so each edge can have its own precision.
+    """
+
+    pattern: Graph
+    grid: Grid | None = None
+    levels: Integers | None = None
+    fine_bits: int = 0
+
+    @staticmethod
+    def within(graph: Graph, epsilon: float | None) -> RoundedGraph:
+        """The cheapest rounding that moves no weight by more than ε of itself, or none."""
+        found = None if epsilon is None else round_within(graph.weights, epsilon)
+        return RoundedGraph(graph, *found) if found else RoundedGraph(graph)
+
+    @cached_property
+    def graph(self) -> Graph:
+        """Exactly what the receiver decodes."""
+        if self.grid is None or self.levels is None:
+            return self.pattern
+        return Graph(self.pattern.indptr, self.pattern.indices, self.grid.weights(self.levels))
+
+    def encode(self, names: Vertices, known: bool = False) -> CodedEdges:
+        """Code the graph, in time near-linear in its vertices and edges.
+
+        Args:
+            names: Each vertex's number in the network, in rising order.
+            known: Whether the receiver has the names, and will pass them to `decode`.
+        """
+        count = self.pattern.m
+        if count == 0:
+            return CodedEdges(0, b"")
+        stream = Stream.writer(count + len(names), max(BYTES_PER_EDGE, BYTES_PER_MEMBER))
+        if not known:
+            code_members(stream, names, MAX_VERTICES)
+        _code(stream, count, names, self)
+        return CodedEdges(count, stream.finish(max(count, 0 if known else len(names))))
+
+
+def code_edges(
+    edges: Edges, epsilon: float | None = None, among: Vertices | None = None
+) -> CodedEdges:
+    """Code an edge list. Parallel edges are summed, and loops and weights of 0 are dropped.
+
+    Args:
+        edges: In any order, with weights that are finite and not negative.
+        epsilon: No weight moves by more than this part of itself. Without it, none moves.
+        among: Rising vertices that include every end and that the receiver has too. They are
+            then not sent, and `decode` needs them.
+
+    Returns:
+        A value for the wire. Its `decode` gives the sender, too, what the receiver will hold.
+    """
+    names = np.union1d(edges.sources, edges.targets) if among is None else among
+    ends = (np.searchsorted(names, end) for end in (edges.sources, edges.targets))
+    graph = Graph.from_edges(len(names), Edges.of(*ends, edges.weights))
+    return RoundedGraph.within(graph, epsilon).encode(names, known=among is not None)
+
+
+def _code(stream: Stream, count: int, names: Vertices, given: RoundedGraph | None) -> Edges:
+    """Write a graph, or read one on the vertices 0..len(names)-1."""
+    kind, grid, levels, fine_bits = _levels(given)
+    (kind,) = stream.numbers((kind, GRID))
+    least = span = 0
+    if kind == GRID:
+        grid = Grid(*stream.numbers((grid.code, STEP_CODES - 1), (grid.phase, PHASES - 1)))
+    if kind != UNIT:
+        least = int(levels.min()) >> fine_bits
+        span = (int(levels.max()) >> fine_bits) - least
+        levels = levels - (least << fine_bits)
+        fine_bits, folded, span = stream.numbers(
+            (fine_bits, MOST_FINE_BITS),
+            (2 * least if least >= 0 else -2 * least - 1, 2 * LEVEL_LIMIT),
+            (span, 2 * LEVEL_LIMIT),
+        )
+        least = -(folded + 1) // 2 if folded % 2 else folded // 2
+        if (abs(least) + span) << fine_bits >= 2**63:
+            raise MessageError("message holds a level of more than 64 bits")
+    walk = _traversal(len(names), count)
+    rows = given.pattern.rows[:2] if given else (np.zeros(1, np.int64), np.empty(0, np.int32))
+    stream.add_vertices(len(names))
+    arguments = stream.coder, stream.data, walk
+    models.code_graph(*arguments, names.astype(np.int32), (*rows, levels), span, fine_bits)
+    stream.require()
+    if fine_bits:
+        models.code_fine_bits(*arguments, fine_bits)
+    if given:
+        return Edges.of([], [])
+    return Edges(
+        walk.sources, walk.targets, _weights(kind, grid, walk.levels + (least << fine_bits))
+    )
+
+
+def _levels(given: RoundedGraph | None) -> tuple[int, Grid, Integers, int]:
+    """The kind of weight, the grid, the levels and their fine bits. A float's level is its bits."""
+    if given is None:
+        return UNIT, Grid(0), np.zeros(1, np.int64), 0
+    if given.grid is not None and given.levels is not None:
+        kind = GRID if given.grid.phase or given.levels.any() else UNIT
+        return kind, given.grid, given.levels, given.fine_bits * (kind == GRID)
+    weights = given.pattern.weights
+    if (weights == 1).all():
+        return UNIT, Grid(0), np.zeros(len(weights), np.int64), 0
+    return FLOAT, Grid(0), weights.view(np.int64), MOST_FINE_BITS
+
+
+def _weights(kind: int, grid: Grid, levels: Integers) -> Floats:
+    return levels.view(np.float64) if kind == FLOAT else grid.weights(levels)
+
+
+def _traversal(n: int, count: int) -> models.Traversal:
+    places = np.arange(1, n + 1, dtype=np.int32)
+    return models.Traversal(
+        sources=np.zeros(count, np.int32),
+        targets=np.zeros(count, np.int32),
+        levels=np.zeros(count, np.int64),
+        earlier=np.zeros(count, np.int32),
+        queue=np.zeros(n, np.int32),
+        unseen=places & -places,
+        candidates=np.zeros(n, np.int32),
+        state=np.zeros((n, models.COLUMNS), np.int64),
+        offsets=np.zeros((models.OFFSETS, 2), np.int64),
+        experts=np.zeros(models.REFERENCES, np.int64),
+    )

@@ -1,0 +1,99 @@
+"""Weights on a logarithmic grid, whose points are the same floats on every processor."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from starmesh.support.arrays import Floats, Integers, Mask
+
+STEP_BITS = 6  # of a step, after its leading one
+STEP_CODES = 28 << STEP_BITS  # steps run from 8 octaves down to 3e-8
+PHASES = 16
+FINEST_EPSILON = 1e-7
+MARGIN = 1e-9  # of an error, for rounding here and in whatever is computed from the weights
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The weights 2^(step · (level + phase/16)), for whole levels.
+
+    Attributes:
+        code: The step as a small float; a larger code is a smaller step.
+        phase: Where the grid lies, from 0 to 15. At 0 it holds the weight 1.
+    """
+
+    code: int
+    phase: int = 0
+
+    @staticmethod
+    def with_step(octaves: float) -> Grid:
+        """The grid with the largest step that is at most this, within the range of steps."""
+        fraction, exponent = math.frexp(octaves)
+        code = ((5 - exponent) << STEP_BITS) - 1 - int(fraction * (2 << STEP_BITS))
+        return Grid(max(0, min(STEP_CODES - 1, code)))
+
+    @property
+    def step(self) -> float:
+        """In octaves."""
+        exponent, rest = divmod(self.code, 1 << STEP_BITS)
+        return math.ldexp((2 << STEP_BITS) - 1 - rest, 2 - STEP_BITS - exponent)
+
+    def positions(self, weights: Floats) -> Floats:
+        """The levels, not yet whole, at which these weights lie."""
+        return np.log2(weights) / self.step - self.phase / PHASES
+
+    def weights(self, levels: Integers) -> Floats:
+        """The weights at these levels. Off the range of floats they are 0 or infinite."""
+        least = int(levels.min(initial=0))
+        if (count := int(levels.max(initial=0)) - least + 1) < len(levels):
+            return self.weights(np.arange(least, least + count))[levels - least]
+        # A library's exp differs between processors in its last bit; sums and products do not.
+        octaves = np.clip((levels + self.phase / PHASES) * self.step, -2000, 2000)
+        whole = np.floor(octaves)
+        exponent, power = (octaves - whole) * 0.6931471805599453, np.ones(len(levels))
+        for term in range(17, 0, -1):
+            power = 1 + power * exponent / term
+        with np.errstate(over="ignore"):
+            return np.ldexp(power, whole.astype(np.int32))
+
+
+def round_within(weights: Floats, epsilon: float) -> tuple[Grid, Integers, int] | None:
+    """The coarsest rounding that moves no weight by more than ε of itself.
+
+    Of the grid's phases it takes the one whose levels have the least entropy, and then error.
+
+    Returns:
+        The grid, the levels and how many of their low bits are rarely needed. None
+        if ε or a weight is too extreme for a grid.
+    """
+    if epsilon < FINEST_EPSILON:
+        return None
+    allowed = min(epsilon, 0.9) - MARGIN
+    low, high = math.log2(1 - allowed), math.log2(1 + allowed)
+    grid = Grid.with_step(high - low)
+    # A cell is as wide as the error allows, so its point cannot lie at its centre.
+    shift = high / (high - low)
+    some = grid.positions(weights[:: len(weights) // 4096 + 1])
+
+    def cost(phase: int) -> float:
+        levels = np.floor(some - phase / PHASES + shift)
+        counts = np.unique(levels, return_counts=True)[1]
+        error = np.abs(levels + phase / PHASES - some).sum() / (len(some) + 1)
+        return float(error - counts @ np.log2(counts))
+
+    grid = Grid(grid.code, min(range(PHASES), key=cost))
+    levels = np.floor(grid.positions(weights) + shift).astype(np.int64)
+
+    def misses() -> Mask:
+        return np.abs(grid.weights(levels) / weights - 1) > epsilon
+
+    if not (missed := misses()).any():
+        return grid, levels, 0
+    # Floats are sparse at both ends of their range, so weights there need a finer grid.
+    carry, phase = divmod(4 * grid.phase, PHASES)
+    grid, levels = Grid(grid.code + (2 << STEP_BITS), phase), 4 * levels + carry
+    levels[missed] = np.floor(grid.positions(weights[missed]))
+    return None if misses().any() else (grid, levels, 2)
