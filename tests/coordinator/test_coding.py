@@ -77,7 +77,7 @@ def test_sizes_are_near_the_entropy():
     assert 8 * len(code_edges(mesh, 0.1).data) < 4.2 * len(mesh)
     sparse = random_graph(2000, 8000, 0, orders=0).edges()
     entropy = math.log2(math.comb(math.comb(2000, 2), len(sparse)))
-    assert 8 * len(code_edges(sparse, 0.1).data) < 1.08 * entropy
+    assert 8 * len(code_edges(sparse.with_weights(np.ones(len(sparse)))).data) < 1.08 * entropy
 
 
 def test_hubs_do_not_make_coding_quadratic():

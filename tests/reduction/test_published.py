@@ -59,7 +59,7 @@ def test_sampling_follows_the_published_formula():
 
 def test_the_boundary_is_the_vertices_with_edges_at_two_sites():
     sites = Sites.local([graph_of(6, [(0, 1, 1), (1, 2, 1)]), graph_of(6, [(2, 3, 1), (3, 4, 1)])])
-    assert announce_kept(sites, np.array([0, 5])).tolist() == [0, 2, 5]
+    assert np.flatnonzero(announce_kept(sites, np.array([0, 5])).kept).tolist() == [0, 2, 5]
     assert sites.ledger.phases["boundary"].rounds == 2
 
 

@@ -62,9 +62,7 @@ class CodedEdges:
         edges = _code(stream, self.count, names, None)
         if not (np.isfinite(edges.weights) & (edges.weights > 0)).all():
             raise MessageError("message holds a weight that is not positive and finite")
-        if (graph := Graph.from_edges(len(names), edges)).m < self.count:
-            raise MessageError("message holds an edge twice")
-        return graph.edges().renumbered(names)
+        return Graph.from_edges(len(names), edges).edges().renumbered(names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +127,8 @@ def code_edges(
         A value for the wire. Its `decode` gives the sender, too, what the receiver will hold.
     """
     names = np.union1d(edges.sources, edges.targets) if among is None else among
-    ends = (np.searchsorted(names, end) for end in (edges.sources, edges.targets))
-    graph = Graph.from_edges(len(names), Edges.of(*ends, edges.weights))
+    sources, targets = np.searchsorted(names, [edges.sources, edges.targets])
+    graph = Graph.from_edges(len(names), Edges.of(sources, targets, edges.weights))
     return RoundedGraph.within(graph, epsilon).encode(names, known=among is not None)
 
 

@@ -175,7 +175,7 @@ def _decide(coder: Integers, data: Bytes, bit: bool) -> bool:
 def _length(number: int) -> int:
     """The bits of a number that is not negative."""
     bits = 0
-    while number >> bits:
+    while number >> bits > 0:
         bits += 1
     return bits
 
@@ -408,7 +408,7 @@ def _sift(keys: Vertices, at: int, end: int) -> None:
 def _code_others(
     coder: Integers, data: Bytes, kind: int, context: int, size: int, keys: Vertices, count: int
 ) -> int:
-    """Code `count` distinct keys below `size`, as gaps, and leave them sorted. Returns the count."""
+    """Code `count` distinct keys below `size`, as gaps, and sort them. Returns the count."""
     count = _number(coder, data, kind + SEEN_COUNT - SEEN_GAP, context, min(size, len(keys)), count)
     if not coder[READING]:
         for step in range(count // 2 + count - 1, 0, -1):  # heapsort
@@ -518,6 +518,9 @@ def code_graph(
         state[u, FIRST], state[u, END] = done, done + hits
         for i in range(hits):
             v = wide(found[i])
+            if state[v, LAST] > state[u, FIRST]:  # the same edge twice
+                coder[FAULT] = 1
+                return
             if state[v, STAMP] != place or state[v, COMMON] == 0:
                 _note_offset(walk.offsets, wide(abs(names[v] - names[u])))
             level = 0 if coder[READING] else levels[state[v, TRUTH] - 1]
