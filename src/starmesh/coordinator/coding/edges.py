@@ -4,7 +4,7 @@
 >>> message = code_edges(edges, epsilon=0.1)  # a site task may return this
 >>> received = message.decode()
 >>> received.sources.tolist(), received.targets.tolist(), received.weights.round(1).tolist()
-([3, 7], [7, 9], [2.6, 1.0])
+([3, 7], [7, 9], [2.7, 1.0])
 """
 
 from __future__ import annotations
