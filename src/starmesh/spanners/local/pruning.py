@@ -1,6 +1,7 @@
 """Deleting edges one at a time, for as long as every distance stays within what is allowed."""
 
 import heapq
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,14 @@ from starmesh.graphs.graph import Graph
 from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
-from starmesh.support.jit import borrowing_kernel, kernel, wide
+from starmesh.support.jit import cached_jit, kernel, wide
 
 # In arcs scanned while distances are updated. Higher values trade time for fewer edges.
 TOTAL_EFFORT = 5 * 10**8  # for all trials together
 LEAST_EFFORT = 100  # what one trial may always scan, per root
+
+# Most trials touch a few vertices, so passing all the arrays in a real call would be felt.
+_inlined = partial(cached_jit, error_model="numpy", forceinline=True, _nrt=False)
 
 
 class _Arcs(NamedTuple):
@@ -121,12 +125,15 @@ def _try_deleting(
             if near + length != far or far == np.inf:
                 continue
             count, left, refused = _find_affected(arcs, distances, scratch, r, a, b, left)
-            if count and not refused:
-                for i in range(count):
-                    undo_cell[changes] = affected[i] * root_count + r
-                    undo_value[changes] = distance[affected[i], r]
-                    changes += 1
-                _recompute(arcs, distance, scratch, r, count, heap)
+            for i in range(0 if refused else count):
+                v = wide(affected[i])
+                undo_cell[changes], undo_value[changes] = v * root_count + r, distance[v, r]
+                changes += 1
+                distance[v, r] = _nearest_unaffected(arcs, distance, is_affected, r, v)
+                if count > 1 and distance[v, r] < np.inf:
+                    heapq.heappush(heap, (distance[v, r], v))
+            if heap:
+                _dijkstra(arcs, distance, is_affected, r, heap)
             for i in range(count):
                 is_affected[affected[i]] = False
                 refused |= distance[affected[i], r] > limit[affected[i], r]
@@ -141,7 +148,7 @@ def _try_deleting(
         _settle_chain(arcs, e, refused, settled, passive)
 
 
-@borrowing_kernel
+@_inlined
 def _find_affected(
     arcs: _Arcs, distances: _Distances, scratch: _Scratch, r: int, a: int, b: int, left: int
 ) -> tuple[int, int, bool]:
@@ -182,36 +189,32 @@ def _find_affected(
     return count, left, refused
 
 
+@_inlined
+def _nearest_unaffected(arcs: _Arcs, distance: Floats, is_affected: Mask, r: int, v: int) -> float:
+    """The shortest way from root r to v whose last step is from an unaffected vertex."""
+    nearest = np.inf
+    for slot in range(arcs.first[v], arcs.last[v]):
+        if not is_affected[arcs.heads[slot]]:
+            nearest = min(nearest, distance[arcs.heads[slot], r] + arcs.lengths[slot])
+    return nearest
+
+
 @kernel
-def _recompute(
-    arcs: _Arcs,
-    distance: Floats,
-    scratch: _Scratch,
-    r: int,
-    count: int,
-    heap: list[tuple[float, int]],
+def _dijkstra(
+    arcs: _Arcs, distance: Floats, is_affected: Mask, r: int, heap: list[tuple[float, int]]
 ) -> None:
-    """Dijkstra's algorithm among the affected vertices, starting from those around them."""
-    first, last, heads, lengths = arcs.first, arcs.last, arcs.heads, arcs.lengths
-    for i in range(count):
-        v, nearest = wide(scratch.affected[i]), np.inf
-        for slot in range(first[v], last[v]):
-            if not scratch.is_affected[heads[slot]]:
-                nearest = min(nearest, distance[heads[slot], r] + lengths[slot])
-        distance[v, r] = nearest
-        if count > 1 and nearest < np.inf:
-            heapq.heappush(heap, (nearest, v))
+    """Settle the affected vertices, from a heap of (distance, vertex) that ends up empty."""
     while heap:
         reach, v = heapq.heappop(heap)
         if reach == distance[v, r]:
-            for slot in range(first[v], last[v]):
-                u = wide(heads[slot])
-                if scratch.is_affected[u] and reach + lengths[slot] < distance[u, r]:
-                    distance[u, r] = reach + lengths[slot]
-                    heapq.heappush(heap, (distance[u, r], u))
+            for slot in range(arcs.first[v], arcs.last[v]):
+                u, further = wide(arcs.heads[slot]), reach + arcs.lengths[slot]
+                if is_affected[u] and further < distance[u, r]:
+                    distance[u, r] = further
+                    heapq.heappush(heap, (further, u))
 
 
-@borrowing_kernel
+@_inlined
 def _settle_chain(arcs: _Arcs, edge: int, kept: bool, settled: Mask, passive: Mask) -> None:
     """Keep or delete, with an edge, the rest of its chain through passive vertices of degree 2."""
     for arc in range(2 * edge, 2 * edge + 2):
@@ -226,7 +229,7 @@ def _settle_chain(arcs: _Arcs, edge: int, kept: bool, settled: Mask, passive: Ma
                 _unlink(arcs, previous)
 
 
-@borrowing_kernel
+@_inlined
 def _unlink(arcs: _Arcs, edge: int) -> None:
     """Move the edge's arcs just past their rows' ends, where raising `last` restores them."""
     _, last, heads, lengths, arc_in, slot_of, tails = arcs
