@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 _EXPORTS = {
     "api.aggregation": ["Aggregate", "distinct", "mode", "select"],
     "api.dynamic": ["DynamicReduction"],
-    "api.files": ["read_graph", "write_graph"],
+    "api.files": ["LabelledGraph", "read_graph", "write_graph"],
     "api.laplacian": [
         "approximation_error",
         "edge_resistances",

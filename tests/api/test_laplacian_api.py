@@ -8,7 +8,7 @@ from scipy.sparse import csgraph
 from scipy.sparse.linalg import splu
 
 import starmesh
-from starmesh.api import dynamic, laplacian, reduction
+from starmesh.api import aggregation, dynamic, files, laplacian, reduction, spanners
 
 PATH = np.array([[0, 4, 0], [4, 0, 0.25], [0, 0.25, 0]])
 PUBLIC = {
@@ -23,8 +23,9 @@ PUBLIC = {
 }
 
 
-@pytest.mark.parametrize("module", [dynamic, laplacian, reduction])
-def test_docstring_examples(module):
+@pytest.mark.parametrize("module", [aggregation, dynamic, files, laplacian, reduction, spanners])
+def test_docstring_examples(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testmod(module)
     assert attempted > failed == 0
 
@@ -37,7 +38,7 @@ def test_every_export_exists():
 def test_public_files_agree_with_a_direct_solve(public_file, name):
     labelled = starmesh.read_graph(public_file(name), **PUBLIC[name])
     adjacency = labelled.adjacency().copy()
-    if labelled.unit == "length":
+    if labelled.meaning == "length":
         adjacency.data = 1 / adjacency.data
     component = csgraph.connected_components(adjacency)[1]
     largest = np.flatnonzero(component == np.bincount(component).argmax())
@@ -103,7 +104,7 @@ def test_graphs_are_compared_by_label():
         (lambda: starmesh.schur_complement(PATH, [0, 3]), "terminal 3 is not in the graph"),
         (lambda: starmesh.schur_complement(PATH, [-1]), "terminal -1"),
         (lambda: starmesh.schur_complement(PATH, [0.5]), "terminal 0.5"),
-        (lambda: starmesh.schur_complement(PATH, np.array([True, False, True])), "terminal True"),
+        (lambda: starmesh.schur_complement(PATH, np.array([True, False, True])), "not a mask"),
         (lambda: starmesh.schur_complement(PATH, [1, 1]), "more than once"),
         (lambda: starmesh.schur_complement(PATH, []), "at least one"),
         (lambda: starmesh.schur_complement(nx.Graph(["ab"]), "ab"), "as a list"),

@@ -29,7 +29,7 @@ def test_a_real_road_network(starmesh_cli, public_file):
     import starmesh
 
     path = public_file("rome99.gr")
-    line = f"spanner {path} --sources keep.csv --stretch 300 --sites 4 -o out.csv"
+    line = f"spanner {path} --sources keep.csv --stretch 300 --sites 4 --undirected -o out.csv"
     assert starmesh_cli(line, keep="1\n1500\n3000\n").exit_code == 0
     whole = starmesh.read_graph(path, weights="length").to_networkx()
     kept = starmesh.read_graph("out.csv", weights="length").to_networkx()

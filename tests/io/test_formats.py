@@ -62,16 +62,20 @@ def test_an_empty_metis_line_is_an_isolated_vertex(tmp_path):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("g.mtx", MARKET + "3 3 2\n2 1 4\n", "Truncated"),
+        ("g.mtx", MARKET + "3 3 2\n2 1 4\n", "cut short"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 nan\n", "row 4.*nan"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 -1\n", "row 4.*negative"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4,5\n3 2 1\n", "row 3"),
-        ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 1.5e-", "cut short"),
+        ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 1.5e-", "row 4.*not a number"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n1 2 4\n", r"\(1, 2\) in both triangles"),
         ("g.mtx", MARKET + "3 3 1\n4 1 4\n", "row 3"),
         ("g.mtx", MARKET + "2 2 3\n1 1 1\n2 2 2\n2 1 -2\n", "row 3.*negative shunt"),
         ("g.mtx", MARKET + "3 3 99999999999\n2 1 4\n", "cut short"),
-        ("g.mtx", MARKET.replace("symmetric", "general") + "2 2 2\n1 2 1\n2 1 3\n", "--repeats"),
+        (
+            "g.mtx",
+            MARKET.replace("symmetric", "general") + "2 2 2\n1 2 1\n2 1 3\n",
+            "repeats='mean'",
+        ),
         ("g.graph", "3 2\n2\n1 3", "row 3: the file ends after 2 vertices"),
         ("g.graph", "3 2\n2\n1 3\n", "promises 2 edges"),
         ("g.graph", "3 2\n2\n1 4\n2\n", "row 3: vertex 4"),
@@ -105,7 +109,7 @@ def test_matlab_variables_are_found_but_never_guessed(tmp_path):
     assert edges_of(read_graph(path)) == PATH
     scipy.io.savemat(path, {"W": MATRIX, "D": 2 * MATRIX})
     assert edges_of(read_graph(path, variable="W")) == PATH
-    with pytest.raises(InputError, match=r"--variable.*'W', 'D'"):
+    with pytest.raises(InputError, match=r"variable=.*'W', 'D'"):
         read_graph(path)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from starmesh import InputError
-from starmesh.graphs.labelled import Labels
+from starmesh.graphs.labels import Labels
 from starmesh.io.lists import read_pairs, read_vertices
 
 LABELS = Labels(["007", "New York", "Zürich", "a", "b", "u", "v", "#tag", "x,y", "101", "102"])

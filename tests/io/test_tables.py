@@ -85,7 +85,7 @@ def test_blank_separated_lists(read, text):
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_another_encoding_is_asked_for_and_then_read(read, tmp_path, encoding):
     assert edges_of(read(CLEAN, encoding=encoding)) == EXPECTED
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="encoding="):
         read_graph(tmp_path / "graph.csv")
 
 
@@ -136,7 +136,6 @@ def test_labels_come_back_as_typed(read, text, labels):
     [
         ("", {}, "is empty"),
         ("# nothing\n", {}, "no rows"),
-        ("source,target\n", {}, "no edges"),
         ("a,b,1\n\nb,c,nan\n", {}, "row 3: conductance nan"),
         ("a,b,inf\nb,c,1\n", {}, "row 1: conductance inf"),
         ("a,b,oops\nb,c,1\nc,d,1\n", {}, "row 1.*'oops' is not a number"),
@@ -147,18 +146,17 @@ def test_labels_come_back_as_typed(read, text, labels):
         ('a,b\nb,"c\nc,d\n', {}, "row 2: a quote is never closed"),
         ("a,b,0\nb,c,2\n", {"weights": "resistance"}, "row 1: resistance 0"),
         ("a,b,0.3\nb,c,-0.1\n", {"weights": "resistance"}, "row 2: resistance -0.1 is negative"),
-        ("a,b,1\nb,c,0\n", {"weights": "length"}, "row 2: length 0"),
         (CLEAN, {"columns": "source,target,wieght"}, "'source', 'target', 'weight'"),
         ("from,to,r,x\na,b,1,2\n", {}, "could be in 'r', 'x'"),
         ("from,to,length,capacity\na,b,1,2\n", {}, "could be in 'length', 'capacity'"),
-        ("from,to,year\na,b,1999\n", {}, "could be in 'year'"),
+        ("from,to,time\na,b,1999\n", {}, "could be in 'time'"),
         ("1 2 1 1700000000\n", {}, "could be in '3', '4'"),
         ("from,to,size\na,b,2 kg\n", {}, "'2 kg' is not a number"),
         ("from,to,weight\na,b,\n", {}, "row 2.*missing"),
         ("target,weight\na,1\n", {}, "two columns are needed"),
-        ("a\tb\t1,250\n", {}, "--decimal"),
-        ("a,b,1\nb,a,1\nb,c,2\nc,b,3\n", {}, "row 3.*--repeats"),
-        ("a,b,1\nb,a,1\nb,c,2\nc,b,2\nc,d,1\n", {}, "--repeats"),
+        ("a\tb\t1,250\n", {}, "decimal="),
+        ("a,b,1\nb,a,1\nb,c,2\nc,b,3\n", {}, "row 3.*repeats="),
+        ("a,b,1\nb,a,1\nb,c,2\nc,b,2\nc,d,1\n", {}, "repeats="),
     ],
 )
 def test_a_bad_file_is_refused_in_one_line_that_names_it(read, text, options, message):
@@ -197,7 +195,9 @@ def test_what_rows_mean(read, text, options, expected):
 
 def test_the_summary_says_what_was_read(read):
     assert read("a,b,1\nb,c,1\nb,b,5\nb,c,1\n1,1.0,1\n").summary() == (
-        "5 vertices, 3 edges, 2 components; weights read as conductances; "
+        "5 vertices, 3 edges, 2 components; "
+        "weights read as conductances, or as lengths for a spanner; "
+        ""
         "'1' and '1.0' are different vertices; 1 repeat added in parallel; 1 loop dropped"
     )
 
@@ -227,4 +227,4 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text):
         labelled = read_graph(path)
     except InputError:
         return
-    assert len(labelled.labels) == labelled.graph.n > 0
+    assert len(labelled.labels) == labelled.graph.n

@@ -1,33 +1,47 @@
 """Exact SELECTION, DISTINCT and MODE on a simulated network, with what they cost."""
 
+from __future__ import annotations
+
 import operator
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from starmesh.aggregation.catalogue import Query
 from starmesh.aggregation.keys import encode
-from starmesh.aggregation.methods import ask, checked_algorithm, prepare, require_room
+from starmesh.aggregation.methods import MethodChoice, ask, checked_algorithm, prepare, require_room
 from starmesh.congest.costs import Costs
 from starmesh.graphs.graph import Graph
-from starmesh.graphs.labelled import LabelledGraph
 from starmesh.graphs.regular import check_degree, random_regular
 from starmesh.support.errors import InputError
+
+if TYPE_CHECKING:
+    from starmesh.io.containers import GraphLike
 
 __all__ = ["Aggregate", "distinct", "mode", "select"]
 
 DEFAULT_DEGREE = 4
 
+Values = Iterable[float] | Mapping[Hashable, float]
+
 
 @dataclass(frozen=True, repr=False)
 class Aggregate:
-    """An exact answer, and what the network spent on it from cold."""
+    """An exact answer, and what the network spent on it from cold.
+
+    Attributes:
+        answer: The value of the rank, the number of distinct values, or the mode.
+        frequency: How often the mode occurs. None for the other queries.
+        method: The method's name.
+        nodes: The network's nodes.
+        edges: Its edges.
+        costs: Rounds, messages and bits, in all and by phase.
+    """
 
     answer: int | float
     frequency: int | None
-    """How often the mode occurs. None for the other queries."""
     method: str
     nodes: int
     edges: int
@@ -35,6 +49,7 @@ class Aggregate:
 
     @property
     def rounds(self) -> int:
+        """All rounds, those that build the tree included."""
         return self.costs.rounds
 
     @property
@@ -45,10 +60,12 @@ class Aggregate:
 
     @property
     def messages(self) -> int:
+        """All messages that were delivered."""
         return self.costs.messages
 
     @property
     def used_oracle(self) -> bool:
+        """Whether any node asked the routing oracle."""
         return self.costs.used_oracle
 
     def __repr__(self) -> str:
@@ -58,76 +75,107 @@ class Aggregate:
 
 
 def select(
-    values: Any,
+    values: Values,
     rank: int,
     *,
-    method: str = "fast",
+    method: MethodChoice = "fast",
     degree: int | None = None,
-    graph: Any = None,
+    graph: GraphLike | None = None,
     seed: int = 0,
 ) -> Aggregate:
-    """The value of a rank, counted from 1 for the smallest, when each node holds one value.
+    """SELECTION: the value of a given rank, when each node of a CONGEST network holds one value.
 
-    The network is a random regular graph of `degree` (4 unless given), or any connected `graph`: a
-    SciPy or NumPy matrix, a NetworkX graph or a file. Its first vertex is the root. `values` follow
-    the order of its vertices, or map each vertex to its value.
+    The answer is always exact, and chance changes only the cost. The problem is that of Jia and
+    others (2022), and docs/aggregation.md describes the methods.
 
-    Methods are "fast" (radix), "paper" (Jia et al. 2022, Algorithm 2), "klw" (Kuhn, Locher and
-    Wattenhofer 2007) and "gather".
+    Args:
+        values: One number per node, in the order of the graph's vertices, or a mapping from each
+            vertex to its number.
+        rank: From 1 for the smallest value.
+        method: "fast" (radix), "paper" (their Algorithm 2), "klw" (Kuhn, Locher and Wattenhofer,
+            2007), "gather", or a function of your own, as in docs/extending.md.
+        degree: That of the random regular network, 4 by default.
+        graph: Any connected graph to use as the network instead. Its first vertex is the root.
+        seed: Decides the network and the nodes' coins.
 
-    >>> select([30, 10, 50, 20, 40], rank=2).answer
-    20
+    Returns:
+        The answer, with the rounds, messages and bits that it took from cold.
+
+    Example:
+        >>> select([30, 10, 50, 20, 40], rank=2).answer
+        20
     """
     return aggregate("select", values, rank, method, degree, graph, seed, oracle=False)
 
 
 def distinct(
-    values: Any,
+    values: Values,
     *,
-    method: str = "fast",
+    method: MethodChoice = "fast",
     oracle: bool = False,
     degree: int | None = None,
-    graph: Any = None,
+    graph: GraphLike | None = None,
     seed: int = 0,
 ) -> Aggregate:
-    """How many different values there are. The network is as for `select`.
+    """DISTINCT: exactly how many different values the nodes of a CONGEST network hold.
 
-    Methods are "fast" (hash and combine), "paper" (Algorithm 4) and "gather". `oracle=True` lets
-    "fast" ask a control plane for shortest paths, as "paper" always does.
+    Args:
+        values: As for `select`.
+        method: "fast" (hash and combine), "paper" (Algorithm 4 of Jia and others, 2022),
+            "gather", or a function of your own.
+        oracle: Let "fast" ask a control plane for shortest paths, as "paper" always does.
+        degree: As for `select`.
+        graph: As for `select`.
+        seed: Decides the network and the nodes' coins.
 
-    >>> distinct([7, 7, -1, 3, 7]).answer
-    3
+    Returns:
+        The count, with the rounds, messages and bits that it took from cold.
+
+    Example:
+        >>> distinct([7, 7, -1, 3, 7]).answer
+        3
     """
     return aggregate("distinct", values, None, method, degree, graph, seed, oracle)
 
 
 def mode(
-    values: Any,
+    values: Values,
     *,
-    method: str = "fast",
+    method: MethodChoice = "fast",
     oracle: bool = False,
     degree: int | None = None,
-    graph: Any = None,
+    graph: GraphLike | None = None,
     seed: int = 0,
 ) -> Aggregate:
-    """The most frequent value, and the smallest of them in a tie.
+    """MODE: exactly the most frequent value in a CONGEST network, and the smallest in a tie.
 
-    Arguments are as for `distinct`. "paper" is Algorithm 5, and "paper-simple" is Simple MODE.
+    Args:
+        values: As for `select`.
+        method: "fast" (hash and combine), "paper" (Algorithm 5 of Jia and others, 2022),
+            "paper-simple" (their Simple MODE), "gather", or a function of your own.
+        oracle: Let "fast" ask a control plane for shortest paths, as the paper's methods do.
+        degree: As for `select`.
+        graph: As for `select`.
+        seed: Decides the network and the nodes' coins.
 
-    >>> result = mode([2.5, 9.0, 2.5, 9.0, 1.0])
-    >>> result.answer, result.frequency
-    (2.5, 2)
+    Returns:
+        The mode and its frequency, with the rounds, messages and bits that they took from cold.
+
+    Example:
+        >>> result = mode([2.5, 9.0, 2.5, 9.0, 1.0])
+        >>> result.answer, result.frequency
+        (2.5, 2)
     """
     return aggregate("mode", values, None, method, degree, graph, seed, oracle)
 
 
 def aggregate(
     query: Query,
-    values: Any,
+    values: Values,
     rank: int | None,
-    method: str,
+    method: MethodChoice,
     degree: int | None,
-    graph: Any,
+    graph: GraphLike | None,
     seed: int,
     oracle: bool,
 ) -> Aggregate:
@@ -154,30 +202,23 @@ def aggregate(
     if topology.n != n:
         raise InputError(f"{topology.n:,} vertices need one value each, not {n:,} in all")
     network = prepare(topology, keys, seed=seed, value_bits=encoding.bits)
-    found = ask(network, query, method, rank, oracle)
+    found = ask(network, query, algorithm, rank)
     answer = found.value if query == "distinct" else encoding.decode(found.value)
-    return Aggregate(answer, found.frequency, method, topology.n, topology.m, network.costs())
+    name = method if isinstance(method, str) else algorithm.name
+    return Aggregate(answer, found.frequency, name, topology.n, topology.m, network.costs())
 
 
-def topology_of(labelled: LabelledGraph) -> Graph:
-    """A Laplacian's ground is no node of the network."""
-    if labelled.ground is None:
-        return labelled.graph
-    return labelled.graph.induced(np.arange(labelled.ground, dtype=np.int32))
-
-
-def _own_network(graph: Any, values: Any) -> tuple[Graph, Any]:
+def _own_network(graph: GraphLike, values: Values) -> tuple[Graph, Values]:
     """The user's graph and the values in its vertices' order."""
     from starmesh.api.sources import load
-    from starmesh.io.options import ReadOptions
 
-    labelled = load(graph, None, ReadOptions(weights="none"), weight=None)
-    topology = topology_of(labelled)
+    labelled = load(graph, None, weight=None).without_ground()
+    topology = labelled.graph
     if not isinstance(values, Mapping):
         return topology, values
     vertices = labelled.labels.find(values.keys())
     counts = np.bincount(vertices, minlength=topology.n)
-    wrong = np.flatnonzero(counts != (np.arange(len(counts)) < topology.n))
+    wrong = np.flatnonzero(counts != 1)
     if len(wrong):
         label, count = labelled.labels.values[wrong[0]], counts[wrong[0]]
         raise InputError(f"vertex {label!r} has {count} values, and needs one")

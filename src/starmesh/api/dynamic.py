@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import ExitStack
+from copy import deepcopy
 from numbers import Integral
-from typing import Any
 
 from starmesh.api.network import LabelledSites, open_network
 from starmesh.api.reduction import Reduction, measured_error
 from starmesh.api.site_options import EngineName, SiteOptions
-from starmesh.api.sources import Source, as_sources, logger
+from starmesh.api.sources import as_sources, logger
 from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
-from starmesh.io.containers import like
+from starmesh.io.containers import GraphLike, GraphResult, like
 from starmesh.io.options import ReadOptions
 from starmesh.io.text import PathLike
 from starmesh.reduction.dynamic import coordinator
@@ -22,25 +22,38 @@ from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.wording import counted
 
+__all__ = ["DynamicReduction"]
+
 REPORT_EVERY = 200
 
 
 class DynamicReduction:
-    """The Schur complement of changing graphs, within ε after every update, or exact without ε.
+    """The Schur complement of graphs that change, within ε after every update.
 
-    The arguments are those of `reduce`. Sites send only what has changed.
+    Each site keeps a proof that what the coordinator holds for it is within ε of its own Schur
+    complement, and sends changes only when that proof would fail. docs/dynamic.md has the argument.
 
-    >>> import networkx as nx
-    >>> live = DynamicReduction([nx.Graph(["ab", "bc"]), nx.Graph(["cd"])], ["a", "c"])
-    >>> live.update(1, "a", "c", +1)
-    >>> round(live.graph["a"]["c"]["weight"], 9)
-    1.5
+    Args:
+        graphs: One graph or path per site, or a single one to split, as for `reduce`.
+        terminals: The vertices to keep. They stay fixed.
+        epsilon: The error allowed. Without it the result is exact.
+        sites: The number of parts into which METIS splits a single graph.
+        seed: The same seed gives the same results and traffic.
+        engine: "local" runs the sites in this process, and "mpi" on one rank each.
+        weight: As for `schur_complement`.
+
+    Example:
+        >>> import networkx as nx
+        >>> live = DynamicReduction([nx.Graph(["ab", "bc"]), nx.Graph(["cd"])], ["a", "c"])
+        >>> live.update(1, "a", "c", +1)
+        >>> round(live.graph["a"]["c"]["weight"], 9)
+        1.5
     """
 
     def __init__(
         self,
-        graphs: Source | Sequence[Source],
-        terminals: Iterable[Any],
+        graphs: GraphLike | Sequence[GraphLike],
+        terminals: Iterable[Hashable],
         epsilon: float | None = None,
         *,
         sites: int | None = None,
@@ -49,7 +62,7 @@ class DynamicReduction:
         weight: str | None = "weight",
     ) -> None:
         sources = as_sources(graphs)
-        self._model, self._weight = sources[0], weight
+        self._originals, self._weight = sources, weight
         options = SiteOptions(sites=sites, seed=seed, engine=engine)
         with ExitStack() as stack:
             self._network = stack.enter_context(
@@ -60,17 +73,24 @@ class DynamicReduction:
             self._open = stack.pop_all()
 
     def update(self, site: int, source: Hashable, target: Hashable, change: float) -> None:
-        """Add `change` to an edge's conductance at a site, counted from 0.
+        """Add `change` to an edge's conductance at one site.
 
-        A new label makes a new vertex. Taking away more than is there is refused with an
-        InputError, and changes nothing.
+        Args:
+            site: The site, counted from 0.
+            source: One end of the edge. A new label makes a new vertex.
+            target: The other end.
+            change: Positive to insert or strengthen the edge, and negative to weaken it. A change
+                that cancels its conductance deletes it.
+
+        Raises:
+            InputError: The change takes away more than is there. Nothing has changed.
         """
         self._live.update(site, source, target, change)
 
     @property
-    def graph(self) -> Any:
-        """The current graph on the terminals, of the kind that was passed in."""
-        return like(self._model, self._live.graph(), self._weight)
+    def graph(self) -> GraphResult:
+        """A copy of the current graph on the terminals, of the kind that was passed in."""
+        return like(self._originals, self._live.graph(), self._weight)
 
     @property
     def ledger(self) -> Ledger:
@@ -79,6 +99,7 @@ class DynamicReduction:
 
     @property
     def traffic(self) -> Traffic:
+        """The edges, bytes, messages and rounds of all phases together."""
         return self.ledger.total
 
     def measure_error(self) -> float:
@@ -103,11 +124,11 @@ def replay_updates(
     path: PathLike,
     reading: ReadOptions,
     check: bool,
-) -> Reduction:
+) -> Reduction[LabelledGraph]:
     """Reduce, and then apply a file of updates in order. A refused update names its row."""
     from starmesh.io.updates import read_updates
 
-    updates = read_updates(path, reading)
+    updates = read_updates(path, network.site_names, reading)
     live = _Labelled(network, terminals, epsilon)
     for row, update in enumerate(updates.rows):
         if row % REPORT_EVERY == 0:
@@ -142,7 +163,8 @@ class _Labelled:
 
     def graph(self) -> LabelledGraph:
         network = self._network
-        return on_vertices(self._protocol.graph(), self._kept, network.labels, network.ground)
+        own = deepcopy(self._protocol.graph())
+        return on_vertices(own, self._kept, network.labels, network.ground)
 
     def measure_error(self) -> float:
         return measured_error(self._protocol.whole_graph(), self._kept, self._protocol.graph())

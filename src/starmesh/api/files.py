@@ -1,10 +1,13 @@
 """Graph files from Python."""
 
+from starmesh.api.sources import load
 from starmesh.graphs.labelled import LabelledGraph
 from starmesh.io import read, write
-from starmesh.io.containers import GraphLike, as_labelled
+from starmesh.io.containers import GraphLike
 from starmesh.io.options import Decimal, Meaning, ReadOptions, Repeats
 from starmesh.io.text import PathLike
+
+__all__ = ["LabelledGraph", "read_graph", "write_graph"]
 
 
 def read_graph(
@@ -16,17 +19,56 @@ def read_graph(
     variable: str | None = None,
     decimal: Decimal = "auto",
     encoding: str = "utf-8-sig",
+    undirected: bool = False,
 ) -> LabelledGraph:
-    """Read a graph file. The keywords are the command line's options of the same names.
+    """Read a graph file. docs/files.md lists the formats and the rules.
 
-    Every function of starmesh takes the result. Its weights are conductances, unless the file or
-    `weights` says that they are lengths.
+    Args:
+        path: The file, or a folder of Parquet parts.
+        columns: "SOURCE,TARGET,WEIGHT", by name or by position from 1. Without WEIGHT the graph
+            is unweighted. In GraphML, WEIGHT is the edge attribute.
+        weights: What a weight is. By default the file says, or else nobody has.
+        repeats: For edges listed in both directions with unequal conductances: "parallel" takes
+            every row as an edge, and "mean" takes the two as one.
+        variable: The matrix to read from a MATLAB file.
+        decimal: The decimal mark of a table's numbers.
+        encoding: That of a text file.
+        undirected: Let a spanner use one-way edges in both directions.
+
+    Returns:
+        The graph, on which every function gives the answer that it gives on the path. It holds
+        lengths if they were stated, and conductances otherwise.
+
+    Raises:
+        InputError: The file is damaged or ambiguous. The message names the row and the fix.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("roads.csv").write_text("from,to,Length km\\na,b,10\\nb,c,2\\n")
+        >>> roads = read_graph("roads.csv")
+        >>> roads.meaning, roads.labels.values, roads.counts["edges"]
+        ('length', ['a', 'b', 'c'], 2)
     """
-    options = ReadOptions(columns, weights, repeats, variable, decimal, encoding)
+    options = ReadOptions(columns, weights, repeats, variable, decimal, encoding, undirected)
     return read.read_graph(path, options, unit=None)
 
 
 def write_graph(path: PathLike, graph: GraphLike, *, weight: str | None = "weight") -> None:
-    """Write a graph in the format that the extension names, with its labels."""
-    ready = graph if isinstance(graph, LabelledGraph) else as_labelled(graph, weight=weight)
-    write.write_graph(path, ready)
+    """Write a graph, with its labels, its ground and what its weights mean.
+
+    The file appears whole or not at all. A table leaves out vertices that have no edge.
+
+    Args:
+        path: Its extension picks the format: .csv, .tsv, .txt, .parquet, .mtx, .graphml or .npz,
+            and then perhaps .gz, .bz2 or .xz.
+        graph: Any graph that starmesh takes.
+        weight: The edge attribute of a NetworkX graph, or None to write ones.
+
+    Example:
+        >>> import networkx as nx
+        >>> write_graph("line.csv", nx.Graph([("a", "b", {"length": 2.5})]))
+        >>> print(open("line.csv").read(), end="")
+        source,target,length
+        a,b,2.5
+    """
+    write.write_graph(path, load(graph, None, weight=weight))

@@ -7,7 +7,7 @@ from functools import partial
 
 from starmesh.api.site_options import ONE_SITE_EACH, SiteOptions
 from starmesh.api.sources import (
-    Source,
+    Division,
     as_sources,
     is_path,
     load,
@@ -19,8 +19,11 @@ from starmesh.coordinator.labels import agree_on_labels, labelled_site
 from starmesh.coordinator.mpi_launch import RanksNeededError, is_launched
 from starmesh.coordinator.site import Site, send_edges
 from starmesh.coordinator.sites import Engine, LocalEngine, Sites
-from starmesh.graphs.graph import Graph, union
-from starmesh.graphs.labelled import LabelledGraph, Labels, Unit
+from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.labels import Labels
+from starmesh.graphs.meaning import Unit
+from starmesh.io.containers import GraphLike
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support.errors import InputError
 
@@ -33,6 +36,7 @@ class LabelledSites:
     labels: Labels
     ground: int | None
     unit: Unit
+    site_names: Sequence[str]
 
     def labelled(self, graph: Graph) -> LabelledGraph:
         """A result on all the vertices, with its labels."""
@@ -47,7 +51,7 @@ class LabelledSites:
 
 @contextmanager
 def open_network(
-    graphs: Source | Sequence[Source],
+    graphs: GraphLike | Sequence[GraphLike],
     unit: Unit = "conductance",
     options: SiteOptions = ONE_SITE_EACH,
     reading: ReadOptions = DEFAULTS,
@@ -60,70 +64,74 @@ def open_network(
     sources = as_sources(graphs)
     if len(sources) > 1 and (options.site_column or options.sites not in (None, len(sources))):
         raise InputError("several graphs are one site each; only a single graph can be split")
-    deal = partial(_deal, sources, unit, options, reading, weight)
+    prepare = partial(_prepare, sources, unit, options, reading, weight)
     if options.engine == "local":
-        hand = deal()
-        yield _connect(
-            hand, LocalEngine(list(map(hand.open_site, range(hand.count)))), options, unit
-        )
+        yield _connect(prepare(), None, options, unit)
         return
     if not is_launched():
         with unannounced():
             raise RanksNeededError(
-                options.sites or (deal().count if options.site_column else len(sources))
+                options.sites or (prepare().count if options.site_column else len(sources))
             )
     from starmesh.coordinator import mpi
 
     def open_site(index: int) -> Site:
         with unannounced():
-            hand = deal()
-        return hand.open_site(index)
+            opener = prepare()
+        return opener.open_site(index)
 
     with mpi.coordinate(open_site) as engine:
-        hand = deal()
-        if engine.count != hand.count:
+        opener = prepare()
+        if engine.count != opener.count:
             raise InputError(
-                f"{hand.count} sites and a coordinator need {hand.count + 1} MPI ranks, "
+                f"{opener.count} sites and a coordinator need {opener.count + 1} MPI ranks, "
                 f"but this job has {engine.count + 1}"
                 + ("; srun needs --mpi=pmi2 to join its tasks" if engine.count == 0 else "")
             )
-        yield _connect(hand, engine, options, unit)
+        yield _connect(opener, engine, options, unit)
 
 
 @dataclass(frozen=True)
-class _Hand:
-    """How to open each site. There are no labels yet if each site has a file of its own."""
+class _Opener:
+    """How to open each site. There is no division yet if each site has a file of its own."""
 
     count: int
     open_site: Callable[[int], Site]
-    labels: Labels | None = None
-    ground: int | None = None
+    division: Division | None = None
 
 
-def _deal(
-    sources: list[Source],
+def _prepare(
+    sources: list[GraphLike],
     unit: Unit,
     options: SiteOptions,
     reading: ReadOptions,
     weight: str | None,
-) -> _Hand:
-    seed = options.seed
+) -> _Opener:
+    def read_own(index: int) -> Site:
+        return labelled_site(index, load(sources[index], unit, reading, weight), options.seed)
+
+    def take_part(index: int) -> Site:
+        site = Site(index, Graph.from_edges(0, Edges.of([], [])), options.seed)
+        site.hold(len(division.labels), division.parts[index])
+        return site
+
     if len(sources) == 1:
-        whole, parts = split(sources[0], unit, reading, options, weight)
-        labels, ground = whole.labels, whole.ground
+        division = split(sources[0], unit, reading, options, weight)
     elif all(map(is_path, sources)):
-        return _Hand(
-            len(sources), lambda i: labelled_site(i, load(sources[i], unit, reading), seed)
-        )
+        return _Opener(len(sources), read_own)
     else:
-        loaded = [load(source, unit, reading, weight) for source in sources]
-        labels, ground, parts = on_common_labels(loaded)
-    return _Hand(len(parts), lambda index: Site(index, parts[index], seed), labels, ground)
+        division = on_common_labels([load(source, unit, reading, weight) for source in sources])
+    return _Opener(len(division.parts), take_part, division)
 
 
-def _connect(hand: _Hand, engine: Engine, options: SiteOptions, unit: Unit) -> LabelledSites:
-    if hand.labels is not None:
-        sites = Sites(engine, hand.count, len(hand.labels), options.seed)
-        return LabelledSites(sites, hand.labels, hand.ground, unit)
-    sites = Sites(engine, hand.count, 0, options.seed)
-    return LabelledSites(sites, *agree_on_labels(sites), unit)
+def _connect(
+    opener: _Opener, engine: Engine | None, options: SiteOptions, unit: Unit
+) -> LabelledSites:
+    """Without an engine, the sites are opened in this process."""
+    engine = engine or LocalEngine(list(map(opener.open_site, range(opener.count))))
+    division, numbers = opener.division, list(map(str, range(opener.count)))
+    if division is None:
+        sites = Sites(engine, opener.count, 0, options.seed)
+        return LabelledSites(sites, *agree_on_labels(sites), unit, numbers)
+    sites = Sites(engine, opener.count, len(division.labels), options.seed)
+    return LabelledSites(sites, division.labels, division.ground, unit, division.names or numbers)

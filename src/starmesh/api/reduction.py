@@ -1,85 +1,117 @@
 """Reducing a graph that is spread over sites."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 from starmesh.api.network import LabelledSites, open_network
 from starmesh.api.site_options import EngineName, SiteOptions
-from starmesh.api.sources import Source, as_sources
+from starmesh.api.sources import as_sources
 from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.graphs.graph import Graph
-from starmesh.graphs.labelled import on_vertices, with_ground
-from starmesh.io.containers import like
+from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
+from starmesh.io.containers import GraphLike, GraphResult, like
 from starmesh.reduction import methods
-from starmesh.reduction.catalogue import METHODS
+from starmesh.reduction.catalogue import METHODS, Protocol
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
 
+__all__ = ["Reduction", "reduce"]
+
+Kind = TypeVar("Kind", bound=GraphResult)
+
 
 @dataclass(frozen=True)
-class Reduction:
-    """The graph on the terminals, what it cost, and its measured error if that was asked for."""
+class Reduction(Generic[Kind]):
+    """What `reduce` returns.
 
-    graph: Any
+    Attributes:
+        graph: The conductances between the terminals, in the kind of graph that was passed.
+        ledger: The traffic of each phase, in both directions.
+        error: The least ε that the graph meets, if it was checked.
+    """
+
+    graph: Kind
     ledger: Ledger
     error: float | None = None
 
     @property
     def traffic(self) -> Traffic:
+        """The edges, bytes, messages and rounds of all phases together."""
         return self.ledger.total
 
 
 def reduce(
-    graphs: Source | Sequence[Source],
-    terminals: Iterable[Any],
+    graphs: GraphLike | Sequence[GraphLike],
+    terminals: Iterable[Hashable],
     epsilon: float | None = None,
     *,
-    method: str | None = None,
+    method: methods.MethodChoice | None = None,
     budget: int | None = None,
     check: bool = False,
     sites: int | None = None,
     seed: int = 0,
     engine: EngineName = "local",
     weight: str | None = "weight",
-) -> Reduction:
-    """The Schur complement of the sites' graphs together, within ε, or exactly without it.
+) -> Reduction[GraphResult]:
+    """The Schur complement of a graph whose edges live at several sites, with little traffic.
 
-    `graphs` is one graph or file a site, or a single one to split into `sites` parts.
-    The method is "certified", or "budget" if there is one, unless another is named.
+    This is the problem of Zhu, Liu and Bi (ICML 2021). docs/protocols.md describes the methods.
 
-    >>> import networkx as nx
-    >>> result = reduce([nx.Graph(["ab", "bc"]), nx.Graph(["ac"])], ["a", "c"])
-    >>> round(result.graph["a"]["c"]["weight"], 9), result.traffic.edges_sent
-    (1.5, 2)
+    Args:
+        graphs: One graph or path per site, or a single one to split. Sites share vertices by
+            label, and an edge that two sites hold is two parallel edges.
+        terminals: The vertices to keep.
+        epsilon: The result's Laplacian L' has (1-ε) L ≼ L' ≼ (1+ε) L, where L is the exact one.
+            The default method verifies that. Without ε the result is exact.
+        method: "certified" by default, or "budget" if there is one. Also "send-all",
+            "send-rounded", the paper's "local-ss" and "local-sc", or a function of your own, as
+            in docs/extending.md. Give that its own parameters with `functools.partial`.
+        budget: The most edges to send, in place of ε.
+        check: Measure the error against the exact result, outside the counted traffic.
+        sites: The number of parts into which METIS splits a single graph.
+        seed: The same seed gives the same result and traffic.
+        engine: "local" runs the sites in this process, and "mpi" on one rank each.
+        weight: As for `schur_complement`.
+
+    Returns:
+        The graph on the terminals, as from `schur_complement`, with its traffic.
+
+    Example:
+        >>> import networkx as nx
+        >>> result = reduce([nx.Graph(["ab", "bc"]), nx.Graph(["ac"])], ["a", "c"])
+        >>> round(result.graph["a"]["c"]["weight"], 9), result.traffic.edges_sent
+        (1.5, 2)
     """
-    sources = as_sources(graphs)
-    load_protocols()
+    protocol, sources = choose_protocol(method, epsilon, budget), as_sources(graphs)
     options = SiteOptions(sites=sites, seed=seed, engine=engine)
     with open_network(sources, options=options, weight=weight) as network:
         vertices = network.labels.find_terminals(terminals)
-        result = reduce_network(network, vertices, epsilon, method, budget, check)
-    return replace(result, graph=like(sources[0], result.graph, weight))
+        result = reduce_network(network, vertices, epsilon, protocol, budget, check)
+    return Reduction(like(sources, result.graph, weight), result.ledger, result.error)
 
 
-def load_protocols() -> None:
-    for entry in METHODS.values():
-        entry.load()
+def choose_protocol(
+    method: methods.MethodChoice | None, epsilon: float | None, budget: int | None
+) -> Protocol:
+    """Check a request before any file is read. This imports the tasks that MPI ranks will serve."""
+    protocol = Protocol.choose(method or ("certified" if budget is None else "budget"), METHODS)
+    methods.checked_request(protocol, epsilon, budget)
+    return protocol
 
 
 def reduce_network(
     network: LabelledSites,
     terminals: Vertices,
     epsilon: float | None,
-    method: str | None,
+    protocol: Protocol,
     budget: int | None,
     check: bool,
-) -> Reduction:
-    """As `reduce`, on open sites. The result holds a LabelledGraph."""
+) -> Reduction[LabelledGraph]:
+    """As `reduce`, on open sites."""
     kept = with_ground(terminals, network.ground)
-    method = method or ("certified" if budget is None else "budget")
     progress.report(f"Reducing to {len(kept):,} terminals")
-    graph = methods.reduce(network.sites, kept, method=method, epsilon=epsilon, budget=budget)
+    graph = methods.reduce(network.sites, kept, protocol, epsilon, budget)
     error = measured_error(network.whole_graph(), kept, graph) if check else None
     result = on_vertices(graph, kept, network.labels, network.ground)
     return Reduction(result, network.sites.take_ledger(), error)

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
 from starmesh.io.options import require_choice
 from starmesh.support.errors import InputError
+from starmesh.support.wording import option
 
 EngineName = Literal["local", "mpi"]
 MAX_SITES = 4096
@@ -28,7 +29,9 @@ class SiteOptions:
         if not (isinstance(self.timeout, Real) and self.timeout > 0):
             raise InputError(f"the timeout must be a positive number of seconds: {self.timeout!r}")
         if self.sites is not None and self.site_column is not None:
-            raise InputError("a graph is split by --sites or by --site-column, not by both")
+            raise InputError(
+                f"split a graph by {option('sites')} or by {option('site_column')}, not both"
+            )
         if self.sites is not None and not (
             isinstance(self.sites, Integral) and 1 <= self.sites <= MAX_SITES
         ):

@@ -1,102 +1,133 @@
-"""From users' files and graphs to one graph a site."""
+"""From users' files and graphs to each site's edges."""
 
 import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, TypeGuard
 
 from starmesh.api.site_options import MAX_SITES, SiteOptions
-from starmesh.graphs.assignment import by_metis
-from starmesh.graphs.graph import Graph
-from starmesh.graphs.labelled import GROUND, LabelledGraph, Labels, Unit
-from starmesh.io.containers import as_labelled, is_networkx
+from starmesh.graphs.assignment import edges_per_site, metis_owners
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.graphs.labelled import GROUND, LabelledGraph
+from starmesh.graphs.labels import Labels
+from starmesh.graphs.meaning import Unit
+from starmesh.io.containers import GraphLike, as_labelled, is_networkx
 from starmesh.io.listing import meaning_of, simplify, split_by_rows
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support import progress
 from starmesh.support.errors import InputError
-from starmesh.support.memory import require_memory
 
 logger = logging.getLogger("starmesh.input")
 
-Source = Any
-"""A path, or a graph in memory."""
+
+@dataclass(frozen=True)
+class Division:
+    """A graph's edges by site, on common vertices.
+
+    Attributes:
+        labels: The vertices' names.
+        ground: The ground, if there is one.
+        parts: Each site's edges, each once. A lone site keeps its Graph, to save a copy.
+        names: The sites' own names, if a column gave them any.
+    """
+
+    labels: Labels
+    ground: int | None
+    parts: Sequence[Graph | Edges]
+    names: Sequence[str] = ()
+
+    def graphs(self) -> list[Graph]:
+        """One graph per site, each with a row for every vertex."""
+        n = len(self.labels)
+        return [p if isinstance(p, Graph) else Graph.from_edges(n, p, "min") for p in self.parts]
 
 
-def is_path(source: Source) -> bool:
+def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
     return isinstance(source, str | os.PathLike)
 
 
-def as_sources(graphs: Source | Sequence[Source]) -> list[Source]:
+def as_sources(graphs: Any) -> list[GraphLike]:
     """A list of graphs stays one. Anything else, such as a list of rows, is a single graph."""
     if not isinstance(graphs, list | tuple):
         return [graphs]
     if not graphs:
         raise InputError("there must be at least one site")
     first = graphs[0]
-    whole = is_path(first) or is_networkx(first) or isinstance(first, LabelledGraph)
+    whole = is_path(first) or is_networkx(first) or isinstance(first, LabelledGraph | Graph)
     nested = isinstance(first, list | tuple) and any(hasattr(row, "__len__") for row in first[:1])
     return list(graphs) if whole or nested or getattr(first, "ndim", 0) > 1 else [graphs]
 
 
 def load(
-    source: Source,
+    source: GraphLike,
     unit: Unit | None,
     reading: ReadOptions = DEFAULTS,
     weight: str | None = "weight",
 ) -> LabelledGraph:
-    """Read a file and say what it held, or check a graph in memory."""
+    """Read a file and say what it held, or check a graph in memory. Weights come in `unit`."""
     if not is_path(source):
-        return as_labelled(source, unit or "conductance", weight)
+        return as_labelled(source, unit, weight, reading.undirected)
     from starmesh.io.read import read_graph
 
+    if weight is None:
+        reading = replace(reading, weights="none")
+    elif weight != "weight":
+        reading = replace(reading, columns=',,"{}"'.format(weight.replace('"', '""')))
     return _announced(source, read_graph(source, reading, unit))
 
 
 def split(
-    source: Source, unit: Unit, reading: ReadOptions, options: SiteOptions, weight: str | None
-) -> tuple[LabelledGraph, list[Graph]]:
-    """One graph, and its edges dealt to sites by METIS or by a column of its file."""
+    source: GraphLike, unit: Unit, reading: ReadOptions, options: SiteOptions, weight: str | None
+) -> Division:
+    """One graph, with its edges dealt to sites by METIS or by a column of its file."""
     if options.site_column is None:
         whole = load(source, unit, reading, weight)
-        if options.sites in (None, 1):
-            return whole, [whole.graph]
-        _require_room(whole.graph.n, options.sites)
+        if options.sites is None or options.sites == 1:
+            return Division(whole.labels, whole.ground, [whole.graph])
         progress.report(f"Splitting the graph into {options.sites} sites")
-        return whole, by_metis(whole.graph, options.sites, options.seed)
+        owner = metis_owners(whole.graph, options.sites, options.seed)
+        parts = edges_per_site(whole.graph.edges(), owner, options.sites)
+        return Division(whole.labels, whole.ground, parts)
     if not is_path(source):
-        raise InputError("a site column needs a file; pass one graph a site instead")
+        raise InputError("a site column needs a file; pass one graph per site instead")
     from starmesh.io.read import read_listing
 
     listing = read_listing(source, reading, options.site_column)
     assert listing.sites is not None
-    count = int(listing.sites.max()) + 1
-    if count > MAX_SITES:
+    names = listing.sites[0]
+    if not 1 <= len(names) <= MAX_SITES:
         raise InputError(
-            f"{source}: column {options.site_column!r} names {count:,} sites, "
-            f"and at most {MAX_SITES:,} are supported"
+            f"{source}: column {options.site_column!r} names {len(names):,} sites, "
+            f"and there must be 1 to {MAX_SITES:,}"
         )
-    _require_room(len(listing.labels), count)
     whole = simplify(listing, reading, unit)
-    parts = split_by_rows(listing, whole.graph, meaning_of(listing, reading, unit))
-    return _announced(source, replace(whole, notes=(*whole.notes, f"{count} sites"))), parts
+    _announced(source, replace(whole, notes=(*whole.notes, f"{len(names)} sites")))
+    parts = split_by_rows(listing, whole, meaning_of(listing, reading, unit))
+    return Division(whole.labels, whole.ground, parts, names)
 
 
-def on_common_labels(parts: list[LabelledGraph]) -> tuple[Labels, int | None, list[Graph]]:
-    """Graphs in memory, renumbered by the order in which their labels first appear."""
+def on_common_labels(parts: Sequence[LabelledGraph]) -> Division:
+    """One graph per site, renumbered by the order in which their labels first appear."""
     if all(isinstance(part.labels.values, range) for part in parts):
         if len({part.graph.n for part in parts}) > 1:
             raise InputError("the sites' matrices must all have the same shape")
-        return parts[0].labels, None, [part.graph for part in parts]
+        if len(grounds := {part.ground for part in parts} - {None}) > 1:
+            raise InputError("the sites' matrices have their grounds in different rows")
+        return Division(parts[0].labels, next(iter(grounds), None), [part.graph for part in parts])
+    parts = [part.with_named_ground() for part in parts]
     grounded = any(part.ground is not None for part in parts)
     names = dict.fromkeys(label for part in parts for label in part.labels.values)
+    for label in names:
+        if isinstance(label, Integral) and str(label) in names:
+            raise InputError(f"the graphs have both {label!r} and {str(label)!r}; label them alike")
     if grounded:
         names[GROUND] = names.pop(GROUND)
     labels = Labels(list(names))
     lists = [part.graph.edges().renumbered(labels.lookup(part.labels.values)) for part in parts]
-    graphs = [Graph.from_edges(len(labels), edges) for edges in lists]
-    return labels, len(labels) - 1 if grounded else None, graphs
+    return Division(labels, len(labels) - 1 if grounded else None, lists)
 
 
 @contextmanager
@@ -109,11 +140,7 @@ def unannounced() -> Iterator[None]:
         logger.disabled = False
 
 
-def _announced(path: Source, labelled: LabelledGraph) -> LabelledGraph:
+def _announced(path: object, labelled: LabelledGraph) -> LabelledGraph:
     if logger.isEnabledFor(logging.INFO):
         logger.info("%s: %s", path, labelled.summary())
     return labelled
-
-
-def _require_room(n: int, sites: int | None) -> None:
-    require_memory(8 * n * (sites or 1), f"{sites} sites on {n:,} vertices", "use fewer sites")

@@ -1,94 +1,141 @@
 """Spanners of a graph that is spread over sites."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from starmesh.api.network import LabelledSites, open_network
+from starmesh.api.network import open_network
 from starmesh.api.site_options import EngineName, SiteOptions
-from starmesh.api.sources import Source, as_sources
+from starmesh.api.sources import as_sources
 from starmesh.coordinator.ledger import Ledger, Traffic
-from starmesh.io.containers import like
+from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.labels import Labels
+from starmesh.io.containers import GraphLike, GraphResult, like
+from starmesh.io.options import ReadOptions
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
-from starmesh.spanners.methods import build_spanner, checked_method
+from starmesh.spanners.methods import MethodChoice, build_spanner, checked_method
 from starmesh.support import progress
+from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
+from starmesh.support.wording import option
+
+__all__ = ["Spanner", "spanner"]
+
+Kind = TypeVar("Kind", bound=GraphResult)
+Listed = TypeVar("Listed")
 
 
 @dataclass(frozen=True)
-class Spanner:
-    """The kept edges on all the vertices, what they cost, and the most that a distance grew."""
+class Spanner(Generic[Kind]):
+    """What `spanner` returns.
 
-    graph: Any
+    Attributes:
+        graph: The kept edges with their lengths, on all the vertices, in the kind of graph that
+            was passed.
+        ledger: The traffic of each phase, in both directions.
+        max_stretch: The most that a chosen distance grew, if it was measured.
+    """
+
+    graph: Kind
     ledger: Ledger
     max_stretch: float | None = None
 
     @property
     def traffic(self) -> Traffic:
+        """The edges, bytes, messages and rounds of all phases together."""
         return self.ledger.total
 
 
 def spanner(
-    graphs: Source | Sequence[Source],
+    graphs: GraphLike | Sequence[GraphLike],
     stretch: float,
     *,
-    sources: Iterable[Any] | None = None,
-    pairs: Iterable[Any] | None = None,
-    terminals: Iterable[Any] | None = None,
-    method: str = "smallest",
+    sources: Iterable[Hashable] | None = None,
+    pairs: Iterable[tuple[Hashable, Hashable]] | None = None,
+    terminals: Iterable[Hashable] | None = None,
+    method: MethodChoice = "smallest",
     measure: bool | None = None,
+    undirected: bool = False,
     sites: int | None = None,
     seed: int = 0,
     engine: EngineName = "local",
     weight: str | None = "weight",
-) -> Spanner:
-    """A subgraph in which the chosen distances grow by at most `stretch`, with certainty.
+) -> Spanner[GraphResult]:
+    """An additive spanner: a subgraph in which the chosen distances grow by at most `stretch`.
 
-    Choose the distances from `sources` to all vertices, within `pairs`, or among `terminals`.
-    Weights are lengths, in the same units as `stretch`. `graphs` is one graph or file a site, or a
-    single one to split into `sites` parts. "smallest" keeps fewest edges, and "cheapest" sends
-    fewest bytes. `measure` finds `max_stretch` on the whole graph, outside the counted traffic;
-    it is on unless the engine is MPI, where it would bring every edge to the coordinator.
+    Every built-in method keeps that with certainty. The problem across sites is that of Zhu, Liu
+    and Bi (ICML 2021), and docs/spanners.md describes the methods.
 
-    >>> import networkx as nx
-    >>> result = spanner(nx.complete_graph(6), 1, terminals=range(6))
-    >>> result.graph.number_of_edges(), result.max_stretch
-    (5, 1.0)
+    Args:
+        graphs: One graph or path per site, or a single one to split. Weights are lengths unless
+            the graph says otherwise. Of an edge that several sites hold, the shortest counts.
+        stretch: How much a distance may grow, in the lengths' units.
+        sources: Keep the distances from these vertices to all others.
+        pairs: Or keep the distance within each of these pairs.
+        terminals: Or keep the distances among these vertices.
+        method: "smallest" keeps fewest edges, and "cheapest" sends fewest bytes. Also "paper", a
+            baseline, or a function of your own, as in docs/extending.md.
+        measure: Find `max_stretch` on the whole graph, outside the counted traffic. It is on
+            unless the engine is MPI, where it would bring every edge to the coordinator.
+        undirected: Let one-way edges be used in both directions. Otherwise they are refused.
+        sites: The number of parts into which METIS splits a single graph.
+        seed: The same seed gives the same result and traffic.
+        engine: "local" runs the sites in this process, and "mpi" on one rank each.
+        weight: The edge attribute of a NetworkX graph or the column of a file. None counts hops.
+
+    Returns:
+        The subgraph, with its traffic and its measured stretch.
+
+    Example:
+        >>> import networkx as nx
+        >>> result = spanner(nx.complete_graph(6), 1, terminals=range(6))
+        >>> result.graph.number_of_edges(), result.max_stretch
+        (5, 1.0)
     """
-    require_one_demand(sources, pairs, terminals)
-    checked_method(method, stretch)
-    measure = engine == "local" if measure is None else measure
-    inputs = as_sources(graphs)
-    options = SiteOptions(sites=sites, seed=seed, engine=engine)
-    with open_network(inputs, "length", options, weight=weight) as network:
-        n, labels = network.sites.n, network.labels
-        if sources is not None:
-            demand = Demand.of_sources(n, labels.find(sources, "source"))
-        elif terminals is not None:
-            demand = Demand.of_terminals(n, labels.find(terminals, "terminal"))
-        elif pairs is not None:
-            demand = Demand.of_pairs(n, *labels.find_pairs(pairs))
-        result = span_network(network, demand, stretch, method, measure, len(inputs) > 1)
-    return replace(result, graph=like(inputs[0], result.graph, weight))
+    inputs, options = as_sources(graphs), SiteOptions(sites=sites, seed=seed, engine=engine)
+    demand = demand_from(sources, pairs, terminals, Labels.find, Labels.find_pairs)
+    reading = ReadOptions(undirected=undirected)
+    result = span(inputs, demand, stretch, method, measure, options, reading, weight)
+    return Spanner(like(inputs, result.graph, weight), result.ledger, result.max_stretch)
 
 
-def require_one_demand(sources: object, pairs: object, terminals: object) -> None:
-    if sum(choice is not None for choice in (sources, pairs, terminals)) != 1:
-        raise InputError("say which distances to keep with one of sources, pairs and terminals")
+def demand_from(
+    sources: Listed | None,
+    pairs: Listed | None,
+    terminals: Listed | None,
+    find_vertices: Callable[[Labels, Listed, str], Vertices],
+    find_pairs: Callable[[Labels, Listed], tuple[Vertices, Vertices]],
+) -> Callable[[Labels], Demand]:
+    """The demand for the one list that is given, to be made once the labels are known."""
+    if sources is not None and pairs is terminals is None:
+        return lambda at: Demand.of_sources(len(at), find_vertices(at, sources, "source"))
+    if pairs is not None and sources is terminals is None:
+        return lambda at: Demand.of_pairs(len(at), *find_pairs(at, pairs))
+    if terminals is not None and sources is pairs is None:
+        return lambda at: Demand.of_terminals(len(at), find_vertices(at, terminals, "terminal"))
+    choices = ", ".join(map(option, ("sources", "pairs", "terminals")))
+    raise InputError(f"say which distances to keep with one of {choices}")
 
 
-def span_network(
-    network: LabelledSites,
-    demand: Demand,
+def span(
+    inputs: Sequence[GraphLike],
+    demand_on: Callable[[Labels], Demand],
     stretch: float,
-    method: str,
-    measure: bool,
-    duplicates: bool,
-) -> Spanner:
-    """As `spanner`, on open sites. The result holds a LabelledGraph."""
-    progress.report("Building the spanner")
-    graph = build_spanner(network.sites, demand, float(stretch), method, duplicates)
-    progress.report("Measuring the stretch")
-    worst = max_stretch(network.whole_graph(), graph, demand) if measure else None
-    return Spanner(network.labelled(graph), network.sites.take_ledger(), worst)
+    method: MethodChoice,
+    measure: bool | None,
+    options: SiteOptions,
+    reading: ReadOptions,
+    weight: str | None = "weight",
+) -> Spanner[LabelledGraph]:
+    """As `spanner`, with every option of the command line."""
+    entry = checked_method(method, stretch)
+    duplicates = len(inputs) > 1 or options.site_column is not None
+    with open_network(inputs, "length", options, reading, weight) as network:
+        demand, worst = demand_on(network.labels), None
+        progress.report("Building the spanner")
+        graph = build_spanner(network.sites, demand, float(stretch), entry, duplicates)
+        if options.engine == "local" if measure is None else measure:
+            progress.report("Measuring the stretch")
+            worst = max_stretch(network.whole_graph(), graph, demand)
+        return Spanner(network.labelled(graph), network.sites.take_ledger(), worst)

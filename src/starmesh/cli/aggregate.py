@@ -3,17 +3,17 @@
 import math
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Argument, Option
 
+from starmesh.aggregation.catalogue import METHODS, Query
 from starmesh.cli.options import Json, Seed
 from starmesh.cli.output import print_facts
 from starmesh.io.options import ReadOptions
 from starmesh.support.errors import InputError
 
-Query = Literal["select", "distinct", "mode"]
-Method = Literal["fast", "paper", "paper-simple", "gather", "klw"]
+Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
 
 
 def aggregate(
@@ -62,7 +62,9 @@ def aggregate(
     if graph is not None:
         from starmesh.api.sources import load
 
-        network = load(graph, None, replace(reading, weights=reading.weights or "none"))
+        network = load(
+            graph, None, replace(reading, weights=reading.weights or "none")
+        ).without_ground()
     else:
         column = column or reading.columns
     numbers = read_values(values, column, reading, network.labels if network else None)

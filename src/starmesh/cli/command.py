@@ -5,6 +5,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,7 @@ import typer
 from starmesh.cli.options import GROUPS
 from starmesh.coordinator.mpi_launch import RanksNeededError, launch, report_status
 from starmesh.support.errors import StarmeshError
+from starmesh.support.wording import speaking
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -22,9 +24,18 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def command(**arguments: Any) -> None:
         try:
-            for name, group in groups.items():
-                arguments[name] = group(**{field: arguments.pop(field) for field in GROUPS[group]})
-            status = _run(function, arguments)
+            with speaking("command line"):
+                for name, group in groups.items():
+                    arguments[name] = group(**{key: arguments.pop(key) for key in GROUPS[group]})
+                status = _run(function, arguments)
+        except BrokenPipeError:
+            raise  # the reader has all it wants, and Typer ends quietly
+        except OSError as error:
+            place = error.filename or "cannot write the result"
+            typer.echo(f"error: {place}: {error.strerror or error}", err=True)
+            with suppress(OSError):  # or Python would try to flush it again as it exits
+                sys.stdout.close()
+            status = 1
         except (StarmeshError, MemoryError) as error:
             cause = " ".join(str(error).split()) or "out of memory"
             typer.echo(f"error: {cause}", err=True)
@@ -45,6 +56,7 @@ def _run(function: Callable[..., None], arguments: dict[str, Any]) -> int:
     try:
         with feedback():
             function(**arguments)
+        sys.stdout.flush()
         return 0
     except RanksNeededError as needed:
         ranks = needed.ranks

@@ -14,8 +14,11 @@ def info(graph: GraphFile, reading: ReadOptions, as_json: Json = False) -> None:
     from starmesh.api.sources import load
 
     labelled = load(graph, None, reading)
-    facts: dict[str, object] = {**labelled.counts, "max_degree": labelled.graph.degrees().max()}
+    facts: dict[str, object] = {
+        **labelled.counts,
+        "max_degree": labelled.graph.degrees().max(initial=0),
+    }
     if labelled.graph.m:
-        weights = labelled.graph.weights
-        facts |= {f"min_{labelled.unit}": weights.min(), f"max_{labelled.unit}": weights.max()}
+        weights, meaning = labelled.graph.weights, labelled.meaning or "conductance"
+        facts |= {f"min_{meaning}": weights.min(), f"max_{meaning}": weights.max()}
     print_facts(facts | {"notes": list(labelled.notes)}, as_json)

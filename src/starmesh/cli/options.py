@@ -44,6 +44,7 @@ GROUPS: dict[type, dict[str, Any]] = {
         "variable": Option(metavar="NAME", help="The matrix to read from a MATLAB file."),
         "decimal": Option(help="The decimal mark of numbers in tables."),
         "encoding": Option(metavar="NAME", help="The encoding of text files."),
+        "undirected": Option("--undirected", help="Let a spanner use one-way edges both ways."),
     },
     SiteOptions: {
         "sites": Option(metavar="N", help="Split a single graph into N sites with METIS."),

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,20 +10,17 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from starmesh.coordinator.ledger import Ledger
+from starmesh.io.destination import GRAPH_FORMATS, IMAGE_FORMATS, check_output
 
 if TYPE_CHECKING:
     from starmesh.graphs.labelled import LabelledGraph
 
-IMAGE_FORMATS = (".png", ".svg", ".pdf")
 
-
-def check_outputs(output: Path, plot: Path | None) -> None:
-    """Refuse outputs that cannot be written, before any work is spent on them."""
-    from starmesh.io.write import check_output
-
-    check_output(output)
+def check_outputs(output: Path, plot: Path | None, inputs: Sequence[Path | None]) -> None:
+    """Refuse outputs that cannot be written or would replace an input, before any work is done."""
+    check_output(output, GRAPH_FORMATS, inputs)
     if plot is not None:
-        check_output(plot, IMAGE_FORMATS)
+        check_output(plot, IMAGE_FORMATS, [*inputs, output])
 
 
 def save_graph(result: "LabelledGraph", output: Path, plot: Path | None) -> dict[str, Any]:
@@ -35,7 +32,7 @@ def save_graph(result: "LabelledGraph", output: Path, plot: Path | None) -> dict
         from starmesh.io.drawing import draw
 
         draw(plot, result)
-    return {"vertices": result.graph.n, "edges": result.graph.m, "weights": result.unit}
+    return {"vertices": result.graph.n, "edges": result.graph.m, "weights": result.meaning}
 
 
 def traffic_facts(ledger: Ledger) -> dict[str, Any]:

@@ -49,11 +49,12 @@ def reduce(
       starmesh reduce north.csv south.csv --terminals keep.txt --epsilon 0.1 -o small.csv
     """
     from starmesh.api.network import open_network
-    from starmesh.api.reduction import load_protocols, reduce_network
+    from starmesh.api.reduction import choose_protocol, reduce_network
     from starmesh.io.lists import read_vertices
+    from starmesh.io.write import check_labels
 
-    check_outputs(output, plot)
-    load_protocols()
+    check_outputs(output, plot, [*graphs, terminals, updates])
+    protocol = choose_protocol(method, epsilon, budget)
     if updates is not None:
         from starmesh.api.dynamic import replay_updates
 
@@ -63,8 +64,9 @@ def reduce(
             )
     with open_network(graphs, "conductance", options, reading) as network:
         vertices = read_vertices(terminals, network.labels, reading)
+        check_labels(output, network.labels.subset(vertices))
         if updates is None:
-            result = reduce_network(network, vertices, epsilon, method, budget, check)
+            result = reduce_network(network, vertices, epsilon, protocol, budget, check)
         else:
             result = replay_updates(network, vertices, epsilon, updates, reading, check)
     facts = save_graph(result.graph, output, plot) | traffic_facts(result.ledger)

@@ -8,6 +8,7 @@ from typer import Option
 
 from starmesh.cli.options import GraphFile, Json, Seed
 from starmesh.cli.output import print_facts
+from starmesh.io.destination import TABLE_FORMATS, check_output
 from starmesh.io.options import ReadOptions
 from starmesh.support.errors import InputError
 
@@ -48,13 +49,15 @@ def resistance(
 
     from starmesh.api.sources import load
     from starmesh.cli.feedback import end_progress
+    from starmesh.graphs.graph import Edges
     from starmesh.io import lists, write
+    from starmesh.io.formats.edge_table import PairTable
     from starmesh.laplacian.resistance import effective as solver
 
     if (pairs is not None) + (terminals is not None) + edges > 1:
         raise InputError("give only one of --pairs, --terminals and --edges")
     if output is not None:
-        write.check_output(output, write.TABLE_FORMATS)
+        check_output(output, TABLE_FORMATS, [graph, pairs, terminals])
     elif as_json:
         raise InputError("--json takes standard output, so the resistances need -o OUT")
     whole = load(graph, "conductance", reading)
@@ -70,10 +73,12 @@ def resistance(
         listed = whole.graph.edges()
         sources, targets = listed.sources, listed.targets
         values = solver.edge_resistances(whole.graph, tolerance, seed)
-    table = whole.labels, sources, targets, {"resistance": values}
+    table = PairTable(
+        whole.labels, Edges.of(sources, targets, values), "resistance", whole.ground is not None
+    )
     if output is None:
         end_progress()
-        sys.stdout.buffer.writelines(write.delimited_pairs(*table))
+        sys.stdout.buffer.writelines(table.delimited())
         return
-    write.write_pairs(output, *table)
+    write.write_pairs(output, table)
     print_facts({"pairs": len(values), "infinite": np.isinf(values).sum()}, as_json)

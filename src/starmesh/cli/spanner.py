@@ -51,26 +51,19 @@ def spanner(
     Example:
       starmesh spanner roads.csv --sources depots.txt --stretch 200 -o backbone.csv
     """
-    from starmesh.api.network import open_network
-    from starmesh.api.spanners import require_one_demand, span_network
-    from starmesh.io.lists import read_pairs, read_vertices
-    from starmesh.spanners.demand import Demand
-    from starmesh.spanners.methods import checked_method
+    check_outputs(output, plot, [*graphs, sources, pairs, terminals])
 
-    require_one_demand(sources, pairs, terminals)
-    checked_method(method, stretch)
-    check_outputs(output, plot)
-    measure = options.engine == "local" if measure is None else measure
-    duplicates = len(graphs) > 1 or options.site_column is not None
-    with open_network(graphs, "length", options, reading) as network:
-        n, labels = network.sites.n, network.labels
-        if sources:
-            demand = Demand.of_sources(n, read_vertices(sources, labels, reading, "source"))
-        elif terminals:
-            demand = Demand.of_terminals(n, read_vertices(terminals, labels, reading))
-        elif pairs:
-            demand = Demand.of_pairs(n, *read_pairs(pairs, labels, reading))
-        result = span_network(network, demand, stretch, method, measure, duplicates)
+    from starmesh.api.spanners import demand_from, span
+    from starmesh.io.lists import read_pairs, read_vertices
+
+    demand = demand_from(
+        sources,
+        pairs,
+        terminals,
+        lambda labels, path, role: read_vertices(path, labels, reading, role),
+        lambda labels, path: read_pairs(path, labels, reading),
+    )
+    result = span(graphs, demand, stretch, method, measure, options, reading)
     facts = save_graph(result.graph, output, plot)
-    facts |= {"max_stretch": result.max_stretch} if measure else {}
+    facts |= {} if result.max_stretch is None else {"max_stretch": result.max_stretch}
     print_facts(facts | traffic_facts(result.ledger), as_json)

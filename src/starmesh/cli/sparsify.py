@@ -1,12 +1,15 @@
 """starmesh sparsify"""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 from typer import Option
 
 from starmesh.cli.options import Check, GraphFile, Json, Output, Plot, Seed
 from starmesh.cli.output import check_outputs, print_facts, save_graph
 from starmesh.io.options import ReadOptions
+from starmesh.sparsifiers.catalogue import METHODS
+
+Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
 
 
 def sparsify(
@@ -15,7 +18,7 @@ def sparsify(
     output: Output,
     reading: ReadOptions,
     method: Annotated[
-        Literal["certified", "spielman-srivastava"],
+        Method,
         Option(help="Verify the error, or sample as published."),
     ] = "certified",
     seed: Seed = 0,
@@ -33,9 +36,11 @@ def sparsify(
     """
     from starmesh.api import laplacian
     from starmesh.api.sources import load
+    from starmesh.io.write import check_labels
 
-    check_outputs(output, plot)
+    check_outputs(output, plot, [graph])
     whole = load(graph, "conductance", reading)
+    check_labels(output, whole.labels)
     sparse = laplacian.sparsify(whole, epsilon, seed, method=method)
     error = {"error": laplacian.approximation_error(whole, sparse)} if check else {}
     print_facts(save_graph(sparse, output, plot) | {"input_edges": whole.graph.m} | error, as_json)

@@ -8,7 +8,8 @@ import numpy as np
 
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs.labelled import GROUND, LabelledGraph, Labels, in_label_order
+from starmesh.graphs.labelled import GROUND, LabelledGraph
+from starmesh.graphs.labels import Labels, in_label_order
 from starmesh.support.arrays import Integers, Vertices
 
 

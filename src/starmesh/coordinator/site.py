@@ -63,9 +63,9 @@ class Site:
         elif self._is_compact:
             sources, targets = np.searchsorted(self.vertices, [edges.sources, edges.targets])
             own = Edges.of(sources, targets, edges.weights)
-            self._graph = Graph.from_edges(len(self.vertices), own)
+            self._graph = Graph.from_edges(len(self.vertices), own, "min")
         else:
-            self._graph = Graph.from_edges(n, edges)
+            self._graph = Graph.from_edges(n, edges, "min")  # "min" keeps lengths of 0
 
     @property
     def graph(self) -> Graph:

@@ -90,7 +90,8 @@ def edges_per_site(edges: Edges, owner: Integers, sites: int) -> list[Edges]:
 
 def by_edge(graph: Graph, owner: Integers, sites: int) -> list[Graph]:
     """One graph per site. Edge e of `graph.edges()` goes to site owner[e]."""
-    return [Graph.from_edges(graph.n, own) for own in edges_per_site(graph.edges(), owner, sites)]
+    parts = edges_per_site(graph.edges(), owner, sites)
+    return [Graph.from_edges(graph.n, own, "min") for own in parts]  # "min" keeps lengths of 0
 
 
 def by_vertex(graph: Graph, owner: Integers, sites: int) -> list[Graph]:

@@ -1,111 +1,200 @@
-"""The one door through which SciPy, NumPy and NetworkX graphs enter, and results leave."""
+"""The one door through which graphs in memory enter, and through which results leave."""
+
+from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard, Union, cast
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
-from starmesh.graphs.graph import Edges
-from starmesh.graphs.labelled import LabelledGraph, Labels, Unit
-from starmesh.io.listing import Listing, in_unit, simplify
+from starmesh.graphs.graph import Graph
+from starmesh.graphs.labelled import ADDED, LabelledGraph, MatrixMark
+from starmesh.graphs.labels import Labels
+from starmesh.graphs.meaning import Quantity, Unit
+from starmesh.io.attributes import AttributedEdges
+from starmesh.io.columns import OpenWeightError, names_a_weight
+from starmesh.io.listing import Listing, simplify
 from starmesh.io.matrices import canonical_graph, list_matrix, square_entries
-from starmesh.io.options import DEFAULTS, Meaning, ReadOptions
+from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support.errors import InputError
+from starmesh.support.wording import quoted
 
-GraphLike = Any
-"""A SciPy sparse or NumPy matrix, a NetworkX graph, or what `starmesh.read_graph` returns."""
+if TYPE_CHECKING:
+    import networkx as nx
+
+GraphLike: TypeAlias = Union[
+    Graph,
+    LabelledGraph,
+    "nx.Graph",
+    sp.sparray,
+    sp.spmatrix,
+    NDArray[Any],
+    Sequence[Sequence[float]],
+    str,
+    os.PathLike[str],
+]
+"""An adjacency matrix or Laplacian, a NetworkX graph, a file, or what `read_graph` returns."""
+GraphResult: TypeAlias = Union[Graph, LabelledGraph, "nx.Graph", sp.csr_array, sp.csr_matrix]
+"""A graph of the kind that was passed. A matrix comes back sparse, and a file as LabelledGraph."""
 
 
 def as_labelled(
-    graph: GraphLike, unit: Unit = "conductance", weight: str | None = "weight"
+    graph: GraphLike,
+    unit: Unit | None = "conductance",
+    weight: str | None = "weight",
+    undirected: bool = False,
 ) -> LabelledGraph:
-    """Check a user's graph, whose weights are in `unit`. `weight` is NetworkX's edge attribute."""
-    if isinstance(graph, LabelledGraph):
-        return in_unit(graph, unit)
-    if (ready := canonical_graph(graph)) is not None:
-        return LabelledGraph(ready, Labels(range(ready.n)), unit=unit)
+    """Check a graph in memory, and give its weights in `unit`, or as they are without one.
+
+    `weight` is NetworkX's edge attribute, and None makes any graph unweighted. `undirected` lets
+    one-way edges serve as lengths.
+    """
+    options = ReadOptions(weights=None if weight else "none", undirected=undirected)
     if is_networkx(graph):
-        return _from_networkx(graph, unit, weight)
-    entries = square_entries(graph if sp.issparse(graph) else _dense(graph), "the matrix")
-    entries = entries.astype(np.float64) if entries.dtype.kind in "iu" else entries
-    entries = entries.tocsr().tocoo()  # SciPy's repeated entries add, whatever they stand for
-    listing = list_matrix(entries, Labels(range(entries.shape[0])), "the matrix")
-    labelled = simplify(listing, ReadOptions(repeats="mean"), unit)
-    _require_symmetric(entries)
-    return labelled
+        parallel = not graph.is_directed()
+        options = replace(options, repeats="parallel" if parallel else "auto")
+        return simplify(_list_networkx(graph, weight), options, unit)
+    if isinstance(graph, LabelledGraph):
+        labelled = graph
+    elif isinstance(graph, Graph):
+        labelled = LabelledGraph(graph, Labels(range(graph.n)))
+    elif (mark := MatrixMark.of(graph)).meaning != ADDED and (ready := canonical_graph(graph)):
+        meaning = cast(Quantity | None, mark.meaning)
+        labelled = LabelledGraph(ready, Labels(range(ready.n)), mark.ground, meaning)
+    else:
+        return _from_matrix(graph, replace(options, repeats="mean"), unit)
+    if undirected and labelled.one_way:
+        labelled = replace(labelled, one_way=None)
+    if weight is None:
+        ones = replace(labelled.graph, weights=np.ones_like(labelled.graph.weights))
+        labelled = replace(labelled, graph=ones, meaning=None, as_lengths=None, refusals={})
+    return labelled.in_unit(unit) if unit else labelled
 
 
-def like(original: GraphLike, result: LabelledGraph, weight: str | None = "weight") -> Any:
-    """A result in the kind of container that the user passed in. Matrices come back sparse."""
-    if isinstance(original, LabelledGraph | str | os.PathLike):
+def like(
+    originals: Sequence[GraphLike], result: LabelledGraph, weight: str | None = "weight"
+) -> GraphResult:
+    """A result in the kind of container of the first original. It shares no array with any."""
+    first = originals[0]
+    if isinstance(first, LabelledGraph | str | os.PathLike):
         return result
-    if is_networkx(original):
-        graph = result.to_networkx(weight or "weight")
-        graph.add_nodes_from((node, original.nodes[node]) for node in graph if node in original)
+    if is_networkx(first):
+        graph = result.to_networkx(_result_attribute(first, weight))
+        for original in filter(is_networkx, reversed(originals)):
+            nodes = original.nodes
+            graph.add_nodes_from([(node, nodes[node]) for node in graph if node in nodes])
         return graph
+    if isinstance(first, Graph):
+        return result.graph
     matrix = result.graph.adjacency()
-    if getattr(original, "format", None) == "csr" and (
-        np.may_share_memory(matrix.data, original.data)
-        or np.may_share_memory(matrix.indices, original.indices)
+    given = [getattr(one, part, None) for one in originals for part in ("data", "indices")]
+    if any(
+        isinstance(array, np.ndarray) and np.may_share_memory(array, own)
+        for array in given
+        for own in (matrix.data, matrix.indices)
     ):
         matrix = matrix.copy()
-    return sp.csr_matrix(matrix) if isinstance(original, sp.spmatrix) else matrix
+    return result.marked(sp.csr_matrix(matrix) if isinstance(first, sp.spmatrix) else matrix)
 
 
-def is_networkx(graph: object) -> bool:
+def is_networkx(graph: object) -> TypeGuard[nx.Graph]:
     """Without importing NetworkX: whoever holds one of its graphs has done that."""
     return "networkx" in sys.modules and isinstance(graph, sys.modules["networkx"].Graph)
 
 
-def list_networkx(graph: Any, weight: str | None, default: Any, origin: str) -> Listing:
-    """An edge that lacks the attribute `weight` has `default`."""
-    labels = Labels(list(graph))
-    if not labels.values:
-        raise InputError(f"{origin} has no vertices")
-    rows = [(u, v, data.get(weight, default)) for u, v, data in graph.edges(data=True)]
-
-    def locate(row: int) -> str:
-        return f"{origin}, edge {rows[row][0]}-{rows[row][1]}"
-
-    weights = np.empty(len(rows))
-    for row, (_, _, value) in enumerate(rows):
-        try:
-            weights[row] = float(value)
-        except (TypeError, ValueError, OverflowError):
-            fault = "is missing" if value is None else f"is {value!r}, which is not a number"
-            raise InputError(f"{locate(row)}: its {weight!r} {fault}") from None
-    ends = [labels.lookup([row[end] for row in rows]) for end in (0, 1)]
-    meaning: Meaning | None = None if weight else "none"
-    edges = Edges.of(ends[0], ends[1], weights)
-    return Listing(origin, labels, edges, locate, meaning, graph.is_directed())
+def _result_attribute(original: nx.Graph, weight: str | None) -> str:
+    """The attribute that the original's weights were read from."""
+    if weight == "weight" and not _has_attribute(original, weight):
+        weight = _evident_attribute(_attributed(original))
+    return weight or "weight"
 
 
-def _from_networkx(graph: Any, unit: Unit, weight: str | None) -> LabelledGraph:
-    """As in NetworkX, an edge without a weight has 1, and a multigraph's edges are parallel."""
-    weighted = any(weight in data for _, _, data in graph.edges(data=True))
-    if not weighted and weight not in (None, "weight") and graph.number_of_edges():
+def _has_attribute(graph: nx.Graph, name: str) -> bool:
+    defaults = graph.graph.get("edge_default", {})
+    return name in defaults or any(name in data for _, _, data in graph.edges(data=True))
+
+
+def _attributed(graph: nx.Graph) -> AttributedEdges:
+    labels, rows = Labels(list(graph)), list(graph.edges(data=True))
+    sources, targets = (labels.lookup([row[end] for row in rows]) for end in (0, 1))
+    data, defaults = [row[2] for row in rows], graph.graph.get("edge_default", {})
+    return AttributedEdges(
+        "the graph", labels, sources, targets, data, graph.is_directed(), defaults, graph.graph
+    )
+
+
+def _list_networkx(graph: nx.Graph, weight: str | None) -> Listing:
+    """As in NetworkX, an edge that lacks the attribute asked for has weight 1."""
+    edges = _attributed(graph)
+    if weight is None or _has_attribute(graph, weight) or not edges.data:
+        listing = edges.listing(weight, default=1)
+    elif weight == "weight":
+        listing = edges.listing(_evident_attribute(edges))
+    else:
         raise InputError(f"no edge of the graph has the attribute {weight!r}")
-    listing = replace(list_networkx(graph, weight, 1, "the graph"), meaning=None)
-    if not graph.is_directed():
-        return simplify(listing, ReadOptions(repeats="parallel"), unit)
+    if listing.meaning == "none" and weight and not graph.is_directed():
+        listing = replace(listing, meaning=None)  # a multigraph's edges are parallel
+    return replace(listing, in_file=False)
+
+
+def _evident_attribute(edges: AttributedEdges) -> str | None:
+    """Without a "weight", an attribute that says what it is serves. Others are asked about."""
     try:
-        return simplify(listing, DEFAULTS if weighted else ReadOptions(weights="none"), unit)
-    except InputError as error:
-        cause, open_question, _ = str(error).partition("; say --repeats")
-        raise InputError(cause + "; pass an undirected graph" * bool(open_question)) from None
+        found = edges.find_weight(DEFAULTS)
+        if found is None or names_a_weight(found):
+            return found
+        candidates: Sequence[str] = [found]
+    except OpenWeightError as error:
+        candidates = error.candidates
+    raise InputError(
+        f"the graph's edges have no 'weight', but they have {quoted(candidates)}; "
+        f"say weight={candidates[0]!r} to use it, or weight=None for an unweighted graph"
+    )
 
 
-def _dense(graph: object) -> np.ndarray:
+def _from_matrix(matrix: Any, options: ReadOptions, unit: Unit | None) -> LabelledGraph:
+    entries = square_entries(matrix if sp.issparse(matrix) else _dense(matrix), "the matrix")
+    listing = list_matrix(entries, Labels(range(entries.shape[0])), "the matrix")
+    mark = MatrixMark.of(matrix)
+    listing = listing.marked(mark.meaning, mark.ground)
+    if listing.meaning != "length" and not listing.edges.weights.all():
+        rows, locate = np.flatnonzero(listing.edges.weights), listing.locate
+        refusal = (
+            "the matrix stores zeros, which may be edges of length 0 or no edges; call its "
+            "eliminate_zeros(), or pass a NetworkX graph with those edges"
+        )
+        listing = replace(
+            listing,
+            edges=listing.edges[rows],
+            locate=lambda row: locate(rows[row]),
+            length_refusal=None if listing.meaning else refusal,
+        )
+    labelled = simplify(listing, replace(options, undirected=True), unit)
+    _require_symmetric(entries)
+    return replace(labelled, notes=())
+
+
+def _dense(graph: object) -> NDArray[Any]:
+    if np.ma.is_masked(graph):
+        raise InputError("the matrix has masked entries; call its filled(0) if they are no edges")
+    axes = getattr(graph, "axes", ())
+    if any(list(axis) != list(range(len(axis))) for axis in axes):
+        raise InputError(
+            "a DataFrame's labels would be lost; pass networkx.from_pandas_edgelist or "
+            "networkx.from_pandas_adjacency of it"
+        )
     try:
         array = np.asarray(graph)
     except ValueError:
         raise InputError("the matrix's rows differ in length") from None
     if array.ndim == 0:
         raise InputError(
-            "a graph is a SciPy or NumPy matrix, a NetworkX graph or the result of "
+            "a graph is a SciPy or NumPy matrix, a NetworkX graph, a path or the result of "
             f"starmesh.read_graph, not {type(graph).__name__}"
         )
     return array

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import scipy.sparse as sp
 from scipy.sparse import csgraph
 
 from starmesh.graphs.graph import Edges, Graph
@@ -13,7 +14,10 @@ from starmesh.support.wording import counted
 
 MOST_EDGES = 20_000
 MOST_LABELS = 100
-MOST_RELAXED = 600
+MOST_RELAXED = 600  # vertices of a component; relaxing costs their square
+RELAXATION_BUDGET = 3 * MOST_RELAXED**2  # for all components, which takes about a second
+RELAXATION_OVERHEAD = 2000  # per component, in the same unit
+DRAWABLE = 1e-250, 1e250  # weights that a logarithmic colour bar can mark
 NEIGHBOURS = 3
 PIVOTS = 30
 
@@ -25,7 +29,8 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
     from matplotlib.figure import Figure
 
     graph, edges = labelled.graph, labelled.graph.edges()
-    strength = edges.weights if labelled.unit == "conductance" else 1 / edges.weights
+    conducts = labelled.meaning in (None, "conductance")
+    strength = edges.weights if conducts else -edges.weights
     edges = edges[np.argsort(strength, kind="stable")]
     points = layout(_skeleton(graph.n, edges))
     edges = edges[-MOST_EDGES:]
@@ -36,22 +41,23 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
     segments = np.stack([points[edges.sources], points[edges.targets]], axis=1)
     lines = LineCollection(list(segments), linewidths=0.3 + scale, colors="#3b6ea5")
     if len(edges) and edges.weights.max() > edges.weights.min():
-        low, high = edges.weights.min(), edges.weights.max()
-        if labelled.unit == "conductance":
+        coloured = np.clip(edges.weights, *DRAWABLE)
+        low, high = coloured.min(), coloured.max()
+        if conducts:
             low = np.clip(low, high / 1e4, high / 30)
         else:
             high = np.clip(high, low * 30, low * 1e4)
         norm = colors.LogNorm(low, high, clip=True)
         shades = colormaps["Blues"](np.linspace(0.15, 1, 256))
-        level = np.asarray(norm(edges.weights))
-        if labelled.unit == "length":
+        level = np.asarray(norm(coloured))
+        if not conducts:
             shades, level = shades[::-1], 1 - level
         widths = (0.3 + 2.5 * level**2 * scale).tolist()
         palette = colors.ListedColormap(shades)
         lines = LineCollection(
-            list(segments), array=edges.weights, norm=norm, cmap=palette, linewidths=widths
+            list(segments), array=coloured, norm=norm, cmap=palette, linewidths=widths
         )
-        figure.colorbar(lines, ax=axes, label=labelled.unit, shrink=0.6)
+        figure.colorbar(lines, ax=axes, label=labelled.meaning or "weight", shrink=0.6)
     axes.add_collection(lines)
     axes.scatter(
         points[:, 0],
@@ -96,27 +102,36 @@ def layout(graph: Graph) -> Floats:
     points = np.zeros((graph.n, 2))
     width = 1.3 * np.sqrt(graph.n + count)
     x = y = row_height = 0.0
+    grouped = np.concatenate([np.empty(0, np.int32), *members])
+    blocks, start, budget = graph.adjacency()[grouped][:, grouped], 0, RELAXATION_BUDGET
     for vertices in members:
+        end, cost = start + len(vertices), len(vertices) ** 2 + RELAXATION_OVERHEAD
+        relax = len(vertices) <= MOST_RELAXED and cost <= budget
+        budget -= relax * cost
         side = np.sqrt(len(vertices))
         if x + side > width:
             x, y, row_height = 0.0, y - row_height, 0.0
-        own = _scale(graph.induced(vertices)) if len(vertices) > 2 else np.eye(len(vertices), 2)
+        own = (
+            _scale(blocks[start:end, start:end], relax)
+            if end - start > 2
+            else np.eye(end - start, 2)
+        )
         own = (own - own.min(axis=0)) / (np.ptp(own, axis=0).max() or 1) * side * 0.85
         points[vertices] = own * (1, -1) + (x, y)
+        start = end
         x, row_height = x + side, max(row_height, own[:, 1].max() + side * 0.15)
     return points
 
 
-def _scale(graph: Graph) -> Floats:
-    """Pivot MDS (Brandes and Pich) on hop distances, then stress majorisation if that is cheap."""
-    rng = np.random.default_rng(0)
-    small = graph.n <= MOST_RELAXED
-    pivots = np.arange(graph.n) if small else rng.choice(graph.n, PIVOTS, replace=False)
-    distances = csgraph.dijkstra(graph.adjacency(), indices=pivots)
+def _scale(adjacency: sp.csr_array, relax: bool) -> Floats:
+    """Pivot MDS (Brandes and Pich) on hop distances, then stress majorisation, if asked."""
+    rng, n = np.random.default_rng(0), adjacency.shape[0]
+    pivots = np.arange(n) if relax else rng.choice(n, min(n, PIVOTS), replace=False)
+    distances = csgraph.dijkstra(adjacency, indices=pivots)
     centred = distances**2 - (distances**2).mean(axis=0)
     centred -= centred.mean(axis=1, keepdims=True)
     points = centred.T @ np.linalg.eigh(centred @ centred.T)[1][:, [-1, -2]]
-    if not small:
+    if not relax:
         return points
     points = points / np.ptp(points) * distances.max() + rng.normal(0, 0.05, points.shape)
     pull = np.divide(1, distances**2, out=np.zeros_like(distances), where=distances > 0)

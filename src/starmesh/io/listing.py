@@ -1,4 +1,7 @@
-"""Edges as a user lists them, and the rules that make one simple graph of such a list."""
+"""Edges as a user lists them, and the rules that make one simple graph of such a list.
+
+Every file, matrix and NetworkX graph passes through `simplify`, which settles what weights mean.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,19 +9,34 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.graphs.labelled import LabelledGraph, Labels, Unit
-from starmesh.io.options import Meaning, ReadOptions
-from starmesh.support.arrays import Floats, Integers, Mask
+from starmesh.graphs.labelled import ADDED, LabelledGraph
+from starmesh.graphs.labels import Labels
+from starmesh.graphs.meaning import Quantity, Unit
+from starmesh.io.directions import Directions
+from starmesh.io.options import Meaning, ReadOptions, reading_option
+from starmesh.support.arrays import Mask, Vertices
 from starmesh.support.errors import InputError
-from starmesh.support.threads import parallel_map
-from starmesh.support.wording import counted
+from starmesh.support.wording import counted, option
+
+SHORT = "would make its two ends one vertex; merge them, or give a small positive value"
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Rows with loops, repeats and unchecked weights. `locate(i)` says where row i came from.
+    """Rows with loops, repeats and unchecked weights.
 
-    `meaning` is what the source itself says that a weight is, if it says.
+    Attributes:
+        origin: The input, for messages.
+        labels: The vertices' names.
+        edges: The rows.
+        locate: Says where a row came from.
+        meaning: What the input itself says that a weight is, if it says.
+        directed: Whether each row is an arc.
+        ground: The vertex that the input marks as the ground.
+        notes: How the reader understood the input.
+        sites: The sites' names and the site of each row, if the user named a site column.
+        length_refusal: Why the weights cannot be lengths, unless the user says that they are.
+        in_file: False for a graph in memory, whose user has no options for reading.
     """
 
     origin: str
@@ -29,83 +47,127 @@ class Listing:
     directed: bool = False
     ground: int | None = None
     notes: tuple[str, ...] = ()
-    sites: Integers | None = None
+    sites: tuple[list[str], Vertices] | None = None
+    length_refusal: str | None = None
+    in_file: bool = True
+
+    def marked(self, meaning: object, ground: int | None) -> "Listing":
+        """With the meaning and the ground that starmesh stored beside the edges."""
+        if meaning == ADDED:
+            refusal = (
+                f"{self.origin} was made by reading its rows as conductances; for a spanner, "
+                f"say {reading_option('weights', 'length')} where it is first read"
+            )
+            return replace(self, ground=ground, length_refusal=refusal)
+        if meaning not in (None, "conductance", "resistance", "length"):
+            raise InputError(f"{self.origin}: its weights cannot be {meaning!r}")
+        if ground is not None and not 0 <= ground < len(self.labels):
+            raise InputError(f"{self.origin}: its ground is not one of its vertices")
+        ground = self.ground if ground is None else ground
+        return replace(self, meaning=meaning or self.meaning, ground=ground)
+
+    def name_row(self, row: int) -> str:
+        """The ends of a row, as in "a-b"."""
+        ends = self.edges.sources[row], self.edges.targets[row]
+        return "-".join(str(self.labels.values[end]) for end in ends)
 
 
 def simplify(listing: Listing, options: ReadOptions, unit: Unit | None) -> LabelledGraph:
-    """The graph that a listing means, with weights in `unit`, or in the nearer of the two."""
-    unit = unit or ("length" if (options.weights or listing.meaning) == "length" else "conductance")
+    """The graph that a listing means, with weights in `unit`.
+
+    Without a unit the graph keeps its own, and `in_unit` later gives what this would have given.
+    """
     meaning = meaning_of(listing, options, unit)
-    n, notes = len(listing.labels), list(listing.notes)
-    edges = _checked(listing, meaning)
-    loops = int(np.count_nonzero(edges.sources == edges.targets))
-    zeros = int(np.count_nonzero((edges.weights == 0) & (edges.sources != edges.targets)))
-    additive = meaning in ("conductance", "resistance")
-    graph = Graph.from_edges(n, edges, "sum" if additive else "min")
-    repeats = len(edges) - loops - zeros - graph.m
+    rows = _checked(listing, meaning or "conductance")
+    refusals: dict[Unit, str] = {}
+    one_way = None
+    notes = [_describe_meaning(listing, meaning), *listing.notes]
+    additive = meaning not in ("length", "none")
+    graph = Graph.from_edges(len(listing.labels), rows, "sum" if additive else "min")
+    loops = rows.sources == rows.targets
+    zeros = (rows.weights == 0) & ~loops
+    repeats = len(rows) - np.count_nonzero(loops | zeros if additive else loops) - graph.m
     # A few repeats in an undirected list can only be parallel edges, so skip the closer look.
-    telling = listing.directed or options.repeats == "mean" or repeats > graph.m / 2
-    if repeats and additive and telling and options.repeats != "parallel":
-        ways = _Directions(n, edges)
-        if options.repeats == "mean" or ways.symmetric():
-            graph = ways.mean(graph)
+    if listing.directed or options.repeats == "mean" or repeats > graph.m / 2:
+        ways = Directions(graph, rows, "sum" if additive else "min")
+        are_arcs = listing.directed or (ways.are_mostly_two_way() and options.repeats != "parallel")
+        symmetric = ways.are_symmetric()
+        if are_arcs and not symmetric:
+            count, row = ways.unmatched()
+            notes.append(f"{counted(count, 'edge')} not alike in both directions, read as two-way")
+            if not options.undirected:
+                one_way = _describe_one_way(listing, count, row)
+            if additive and ways.two_way and options.repeats == "auto":
+                raise InputError((unit == "length" and one_way) or _describe_mismatch(listing, row))
+        if (
+            ways.two_way
+            and options.repeats != "parallel"
+            and (symmetric or options.repeats == "mean")
+        ):
+            graph = ways.mean() if additive else graph
             notes.append("edges listed in both directions count once")
-            repeats -= ways.two_way(graph)
-        elif _mostly_two_way(ways.two_way(graph), graph.m, listing.directed):
-            raise InputError(ways.describe_mismatch(listing))
+            repeats -= ways.two_way
     if repeats:
-        verb = "added in parallel" if additive else "merged"
-        notes.append(f"{counted(repeats, 'repeat')} {verb}")
-    if loops:
-        notes.append(f"{counted(loops, 'loop')} dropped")
-    if zeros:
-        notes.append(f"{counted(zeros, 'edge')} of weight 0 dropped")
-    notes.insert(0, "unweighted" if meaning == "none" else f"weights read as {meaning}s")
-    held: Unit = unit if meaning == "none" else "conductance" if additive else "length"
-    return in_unit(LabelledGraph(graph, listing.labels, listing.ground, held, tuple(notes)), unit)
-
-
-def meaning_of(listing: Listing, options: ReadOptions, unit: Unit) -> Meaning:
-    """The user's word counts first, then the source's, then what the algorithm works in."""
-    return "none" if listing.meaning == "none" else options.weights or listing.meaning or unit
-
-
-def in_unit(labelled: LabelledGraph, unit: Unit) -> LabelledGraph:
-    """A length is the reciprocal of a conductance. Shunts are no routes, so lengths lose them."""
-    graph, ground = labelled.graph, labelled.ground
-    if unit == "length" and ground is not None:
-        kept = np.arange(ground, dtype=np.int32)
-        labelled = replace(
-            labelled, graph=graph.induced(kept), labels=labelled.labels.subset(kept), ground=None
+        notes.append(
+            f"{counted(repeats, 'repeat')} {'added in parallel' if additive else 'merged'}"
         )
-    if labelled.unit == unit:
-        return labelled
-    graph = replace(labelled.graph, weights=_reciprocal(labelled.graph.weights))
-    if np.isinf(graph.weights).any():
-        raise InputError(f"a {labelled.unit} is too close to 0 to be turned into a {unit}")
-    return replace(labelled, graph=graph, unit=unit)
+    if loops.any():
+        notes.append(f"{counted(np.count_nonzero(loops), 'loop')} dropped")
+    if zeros.any():
+        fate = "of weight 0 dropped" if additive else "of length 0"
+        notes.append(f"{counted(np.count_nonzero(zeros), 'edge')} {fate}")
+        if not additive:
+            refusals["conductance"] = f"{listing.locate(int(zeros.argmax()))}: length 0 {SHORT}"
+    if listing.length_refusal and options.weights is None:
+        refusals["length"] = listing.length_refusal
+    held: Quantity | None = None
+    if meaning in ("conductance", "resistance", "length"):
+        held = "length" if meaning == "length" else "conductance"
+    if meaning == "resistance" and unit is None and not listing.in_file and graph.m == len(rows):
+        graph, held = Graph.from_edges(graph.n, listing.edges), "resistance"  # to write as they are
+    as_lengths = _as_lengths(graph, rows) if meaning is None and graph.m < len(rows) else None
+    labelled = LabelledGraph(
+        graph, listing.labels, listing.ground, held, tuple(notes), as_lengths, refusals, one_way
+    )
+    return labelled.in_unit(unit) if unit else labelled
 
 
-def split_by_rows(listing: Listing, graph: Graph, meaning: Meaning) -> list[Graph]:
+def meaning_of(listing: Listing, options: ReadOptions, unit: Unit | None) -> Meaning | None:
+    """The user's word counts first, then the input's, then what the algorithm works in."""
+    if listing.meaning == "none":
+        return "none"
+    grounded: Meaning | None = None if listing.ground is None else "conductance"
+    return options.weights or listing.meaning or grounded or unit
+
+
+def split_by_rows(listing: Listing, whole: LabelledGraph, meaning: Meaning | None) -> list[Edges]:
     """Give each edge of the simplified graph to the sites that list it.
 
-    Parallel conductances are shared as listed. Otherwise the edge goes with its shortest row.
+    Parallel conductances are divided as listed. Otherwise the edge goes with its shortest row.
     """
     assert listing.sites is not None
-    rows, whole = _checked(listing, meaning), graph.edges()
-    real = (rows.sources != rows.targets) & (rows.weights > 0)
-    rows, site = rows[real], listing.sites[real]
-    edge = np.searchsorted(_keys(graph.n, whole), _keys(graph.n, rows))
-    if meaning in ("conductance", "resistance"):
-        share = rows.weights / np.bincount(edge, rows.weights)[edge]
+    names, site = listing.sites
+    rows, edges = _checked(listing, meaning or "conductance"), whole.graph.edges()
+    additive = meaning not in ("length", "none")
+    if len(whole.labels) < len(listing.labels):  # lengths have left out the ground
+        rows = rows.renumbered(whole.labels.lookup(listing.labels.values))
+    low, high = np.sort([rows.sources, rows.targets], axis=0).astype(np.int64)
+    real = np.flatnonzero((low >= 0) & (low < high) & ((rows.weights > 0) | (not additive)))
+    n, weights, site = whole.graph.n, rows.weights[real], site[real].astype(np.int64)
+    edge = np.searchsorted(
+        edges.sources.astype(np.int64) * n + edges.targets, (low * n + high)[real]
+    )
+    if additive and whole.meaning == "conductance":
+        fraction = weights / np.bincount(edge, weights)[edge]
     else:
-        order = np.lexsort((site, rows.weights, edge))
-        share = np.zeros(len(rows))
-        share[order[np.diff(edge[order], prepend=-1) > 0]] = 1
-    rows = rows.with_weights(whole.weights[edge] * share)
-    return [
-        Graph.from_edges(graph.n, rows[site == index]) for index in range(listing.sites.max() + 1)
-    ]
+        order = np.lexsort((site, weights, edge))
+        chosen = order[np.diff(edge[order], prepend=-1) > 0]
+        site, edge, fraction = site[chosen], edge[chosen], np.ones(len(chosen))
+    held, position = np.unique(site * len(edges) + edge, return_inverse=True)
+    owner, edge = np.divmod(held, max(1, len(edges)))
+    dealt = edges[edge].with_weights(edges.weights[edge] * np.bincount(position, fraction))
+    starts = np.searchsorted(owner, np.arange(len(names) + 1))
+    return [dealt[starts[index] : starts[index + 1]] for index in range(len(names))]
 
 
 def _checked(listing: Listing, meaning: Meaning) -> Edges:
@@ -121,61 +183,43 @@ def _checked(listing: Listing, meaning: Meaning) -> Edges:
 
     refuse(~np.isfinite(edges.weights), "is not a finite number")
     refuse(edges.weights < 0, "is negative")
-    if meaning == "conductance":
+    if meaning != "resistance":
         return edges
-    inverse = _reciprocal(edges.weights)
-    refuse(
-        np.isinf(inverse) & (edges.sources != edges.targets),
-        "would make its two ends one vertex; merge them, or give a small positive value",
-    )
-    return edges.with_weights(np.nan_to_num(inverse)) if meaning == "resistance" else edges
-
-
-def _reciprocal(weights: Floats) -> Floats:
     with np.errstate(divide="ignore", over="ignore"):
-        return 1 / weights
+        inverse = 1 / edges.weights
+    refuse(np.isinf(inverse) & (edges.sources != edges.targets), SHORT)
+    return edges.with_weights(np.nan_to_num(np.abs(inverse)))
 
 
-def _keys(n: int, edges: Edges) -> Integers:
-    low, high = np.minimum(edges.sources, edges.targets), np.maximum(edges.sources, edges.targets)
-    return low.astype(np.int64) * n + high
+def _as_lengths(conductances: Graph, rows: Edges) -> Graph | None:
+    lengths = Graph.from_edges(conductances.n, rows, "min")
+    return None if np.array_equal(lengths.weights, conductances.weights) else lengths
 
 
-def _mostly_two_way(two_way: int, pairs: int, directed: bool) -> bool:
-    """Whether reversed repeats look like the two directions of one edge, not like circuits."""
-    return two_way > 0 if directed else two_way > max(1, pairs / 2)
+def _describe_meaning(listing: Listing, meaning: Meaning | None) -> str:
+    if meaning is None:
+        return "weights read as conductances, or as lengths for a spanner"
+    if meaning == "none":
+        return "unweighted"
+    overruled = listing.meaning not in (None, meaning)
+    return f"weights read as {meaning}s" + f", not as the {listing.meaning}s stated" * overruled
 
 
-class _Directions:
-    """The rows that run from a lower vertex to a higher one, and those that run back."""
+def _describe_one_way(listing: Listing, count: int, row: int) -> str:
+    return (
+        f"{listing.locate(row)}: {listing.name_row(row)} is one-way or differs by direction "
+        f"({counted(count, 'such edge')} in all), and a spanner is undirected; say "
+        f"{option('undirected', True)} to let every edge be used both ways"
+    )
 
-    def __init__(self, n: int, edges: Edges) -> None:
-        self.edges = edges
-        ways = edges.sources < edges.targets, edges.sources > edges.targets
-        self.up, self.down = parallel_map(lambda way: Graph.from_edges(n, edges[way]), ways)
 
-    def two_way(self, both: Graph) -> int:
-        return self.up.m + self.down.m - both.m
-
-    def symmetric(self) -> bool:
-        return (
-            np.array_equal(self.up.indptr, self.down.indptr)
-            and np.array_equal(self.up.indices, self.down.indices)
-            and np.allclose(self.up.weights, self.down.weights, rtol=1e-12, atol=0)
-        )
-
-    def mean(self, both: Graph) -> Graph:
-        if self.two_way(both) == both.m:
-            return replace(both, weights=both.weights / 2)
-        ways = self.up.adjacency().sign() + self.down.adjacency().sign()
-        return replace(both, weights=both.weights / ways.data)
-
-    def describe_mismatch(self, listing: Listing) -> str:
-        gap = abs(self.up.adjacency() - self.down.adjacency())
-        row = int(gap[self.edges.sources, self.edges.targets].argmax())
-        ends = listing.labels.take(np.array([self.edges.sources[row], self.edges.targets[row]]))
-        return (
-            f"{listing.locate(row)}: edges are listed in both directions, but {ends[0]}-{ends[1]} "
-            "has no reverse of equal weight; say --repeats mean if the two directions are one "
-            "edge, or --repeats parallel if every row is an edge of its own"
-        )
+def _describe_mismatch(listing: Listing, row: int) -> str:
+    advice = (
+        f"say {reading_option('repeats', 'mean')} if the two directions are one edge, "
+        f"or {reading_option('repeats', 'parallel')} if every row is an edge of its own"
+    )
+    advice = advice if listing.in_file else "pass an undirected graph"
+    return (
+        f"{listing.locate(row)}: edges are listed in both directions, but {listing.name_row(row)} "
+        f"has no reverse of equal weight; {advice}"
+    )

@@ -1,24 +1,19 @@
 """Files that list vertices, or pairs of them."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from starmesh.graphs.labelled import Labels, distinct
+from starmesh.graphs.labels import Labels, distinct
+from starmesh.io.columns import named_ends, plain_name, with_role
 from starmesh.io.options import DEFAULTS, ReadOptions
-from starmesh.io.tables import columns
 from starmesh.io.tables.layout import is_number, split
 from starmesh.io.tables.spreadsheet import unguard
-from starmesh.io.tables.table import PARQUET, SPREADSHEETS, Table, plain_name, read_table
-from starmesh.io.text import PathLike, format_suffix, read_text
+from starmesh.io.tables.table import Table, is_delimited, read_table
+from starmesh.io.text import PathLike, read_text
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.wording import quoted
-
-_HEADING = re.compile(
-    r"((terminal|source|node|vertex|vertices|bus|buses|label|name|id|number|keep)s?)+"
-)
 
 
 def read_vertices(
@@ -28,7 +23,7 @@ def read_vertices(
 
     The file has a label a line, or all on one line, or is a table with a column such as "bus".
     """
-    if format_suffix(path) in (*PARQUET, *SPREADSHEETS):
+    if not is_delimited(path):
         table = read_table(path, options)
         return distinct(find_in_column(table, _label_column(table.names, str(path)), labels, role))
     lines = read_text(path, options.encoding).split("\n")
@@ -54,7 +49,7 @@ def read_pairs(
     table = read_table(path, options, lambda row: _is_pair_header(row, labels))
     if len(table) == 0:
         raise InputError(f"{path} lists no pair")
-    ends = columns.find_ends(table, table.filled(), "call them source and target")
+    ends = table.find_ends(table.filled(), "call them source and target")
     return find_in_column(table, ends[0], labels), find_in_column(table, ends[1], labels)
 
 
@@ -70,7 +65,7 @@ def find_in_column(table: Table, column: int, labels: Labels, role: str = "verte
 
 def _is_pair_header(row: Sequence[str], labels: Labels) -> bool | None:
     known = [cell in labels for cell in row[:2]]
-    if columns.named_ends(row) and not all(known):
+    if named_ends(row) and not all(known):
         return True
     return False if any(known) else None
 
@@ -91,11 +86,9 @@ def _listed_cells(rows: dict[int, list[str]], labels: Labels, origin: str) -> li
     for number, cells in rows.items():
         if any(cell in labels for cell in cells):
             break
-        if any(_HEADING.fullmatch(plain_name(cell)) for cell in cells):
+        if with_role(cells, "listed"):
             later = [row for row in rows if row > number]
-            if later and any(
-                _HEADING.fullmatch(plain_name(c)) and c not in labels for c in rows[later[0]]
-            ):
+            if later and with_role([c for c in rows[later[0]] if c not in labels], "listed"):
                 continue  # that was a title, such as "Terminals", and the header follows
             column = _label_column(cells, origin)
             if column > 0 or sum(map(bool, cells)) > 1:
@@ -109,7 +102,7 @@ def _listed_cells(rows: dict[int, list[str]], labels: Labels, origin: str) -> li
 
 def _label_column(header: Sequence[str], origin: str) -> int:
     names = [plain_name(name) for name in header]
-    found = [index for index, name in enumerate(names) if _HEADING.fullmatch(name)]
+    found = with_role(header, "listed")
     found = [index for index in found if names[index] not in ("name", "id", "label")] or found
     if len(found) != 1 and len(header) > 1:
         raise InputError(

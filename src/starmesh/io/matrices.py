@@ -7,15 +7,17 @@ import numpy as np
 import scipy.sparse as sp
 
 from starmesh.graphs.graph import MAX_VERTICES, Edges, Graph
-from starmesh.graphs.labelled import GROUND, Labels
+from starmesh.graphs.labelled import GROUND
+from starmesh.graphs.labels import Labels
 from starmesh.io.listing import Listing
+from starmesh.io.shunts import diagonal_excess
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.jit import kernel
 from starmesh.support.memory import require_memory
+from starmesh.support.wording import counted
 
 BYTES_PER_VERTEX = 120
-FEWEST_ROUNDED_DIGITS = 6
 
 
 def canonical_graph(matrix: Any) -> Graph | None:
@@ -67,95 +69,101 @@ def require_vertices(n: int, origin: str) -> None:
 
 
 def square_entries(matrix: Any, origin: str) -> sp.coo_array:
-    """The stored entries of a real square matrix, dense or sparse."""
+    """The stored entries of a real square matrix, dense or sparse. Repeats add, as in SciPy."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"{origin} has shape {matrix.shape}, but a graph's matrix is square")
     if matrix.dtype.kind not in "fiub":
         raise InputError(f"{origin} holds {matrix.dtype.name} values, but weights are real numbers")
     require_vertices(matrix.shape[0], origin)
-    return sp.coo_array(matrix.astype(np.float32) if matrix.dtype == np.float16 else matrix)
+    wider = {"e": np.float32}.get(matrix.dtype.char, np.int64 if matrix.dtype.kind == "i" else None)
+    entries = sp.coo_array(matrix.astype(wider) if wider else matrix).tocsr(copy=True)
+    if getattr(matrix, "format", None) == "bsr":
+        entries.eliminate_zeros()  # they pad its blocks
+    return entries.tocoo()
+
+
+def well_formed(matrix: Any, path: object) -> Any:
+    """SciPy trusts the index arrays of a compressed matrix unless it is asked to check them."""
+    if hasattr(matrix, "check_format"):
+        try:
+            matrix.check_format(full_check=True)
+        except ValueError as error:
+            raise InputError(f"{path} holds a damaged matrix: {error}") from None
+    return matrix
+
+
+def numbered_labels(n: int, first: int = 1) -> Labels:
+    return Labels(list(map(str, range(first, first + n))))
+
+
+def stored_labels(names: list[str], n: int, first: int, origin: str) -> Labels:
+    """The labels that starmesh stored beside a matrix, or else the rows' numbers from `first`."""
+    if names and not len(names) == len(set(names)) == n:
+        raise InputError(f"{origin} has {len(set(names)):,} different labels for {n:,} rows")
+    return Labels(names) if names else numbered_labels(n, first)
 
 
 def list_matrix(
     entries: sp.coo_array,
     labels: Labels,
     origin: str,
-    locate: Callable[[int, int], str] | None = None,
+    locate: Callable[[int], str] | None = None,
+    printed_digits: Callable[[], Floats] | None = None,
 ) -> Listing:
-    """Every entry as a row. `locate(i, j)` says where entry (i, j) came from."""
+    """Every stored entry of an adjacency matrix or a Laplacian as an arc.
+
+    Args:
+        entries: The matrix.
+        labels: The names of its rows.
+        origin: The input, for messages.
+        locate: Says where a stored entry came from, given its position among them.
+        printed_digits: Gives each entry's significant digits, if they were read from text.
+    """
     edges = Edges.of(entries.row, entries.col, entries.data)
-    edges = edges[edges.weights != 0]
+    on_diagonal, filled = edges.sources == edges.targets, edges.weights != 0
 
-    def place(i: int, j: int) -> str:
-        entry = f"entry ({labels.values[i]}, {labels.values[j]})"
-        return f"{locate(i, j) if locate else origin}, {entry}"
+    def place(entry: int) -> str:
+        ends = (labels.values[end[entry]] for end in (edges.sources, edges.targets))
+        return "{}, entry ({}, {})".format(locate(entry) if locate else origin, *ends)
 
-    def place_in(rows: Edges) -> Callable[[int], str]:
-        return lambda row: place(int(rows.sources[row]), int(rows.targets[row]))
-
-    on_diagonal = edges.sources == edges.targets
-    diagonal, links = edges.weights[on_diagonal], edges.weights[~on_diagonal]
+    diagonal, links = edges.weights[on_diagonal & filled], edges.weights[~on_diagonal & filled]
     laplacian = len(diagonal) and (diagonal > 0).all() and (links < 0).all()
     if not (laplacian and np.isfinite(edges.weights).all()):
         if len(diagonal) and (links < 0).sum() > len(links) / 2:
-            row = int(np.argmin(np.isfinite(edges.weights) & (on_diagonal == (edges.weights > 0))))
+            fits = np.isfinite(edges.weights) & (on_diagonal == (edges.weights > 0)) | ~filled
+            entry = int(np.argmin(fits))
             raise InputError(
-                f"{place_in(edges)(row)}: {edges.weights[row]:g} cannot be in a Laplacian, which "
+                f"{place(entry)}: {edges.weights[entry]:g} cannot be in a Laplacian, which "
                 "is finite, positive on its diagonal and nowhere positive off it"
             )
-        return Listing(origin, labels, edges, place_in(edges), directed=True)
+        kept = np.flatnonzero(filled | ~on_diagonal)
+        rows = edges if len(kept) == len(edges) else edges[kept]
+        return Listing(origin, labels, rows, lambda row: place(kept[row]), directed=True)
 
-    n = len(labels)
-    excess = _diagonal_excess(n, edges, entries.dtype)
+    n, digits = len(labels), printed_digits()[filled] if printed_digits else None
+    excess, ignored = diagonal_excess(n, edges[filled], entries.dtype, digits)
     if (excess < 0).any():
-        vertex = int(excess.argmin())
+        in_row = edges.sources == excess.argmin()
         raise InputError(
-            f"{place(vertex, vertex)}: the Laplacian's diagonal is {-excess[vertex]:g} less than "
-            "the rest of its row, which would be a negative shunt"
+            f"{place(int(np.argmax(in_row + 1.0 * (in_row & on_diagonal))))}: the Laplacian's "
+            f"diagonal is {-excess.min():g} less than the rest of its row, which would be a "
+            "negative shunt"
         )
-    rows = edges[~on_diagonal].with_weights(-links)
-    shunted = np.flatnonzero(excess)
+    notes = ["Laplacian"]
+    if ignored.any():
+        count, largest = counted(np.count_nonzero(ignored), "row sum"), np.abs(ignored).max()
+        notes.append(f"{count} of up to {largest:.2g} taken as rounding")
+    kept, shunted = np.flatnonzero(filled & ~on_diagonal), np.flatnonzero(excess)
+    rows, ground = edges[kept].with_weights(-links), None
     if len(shunted):
+        if GROUND in labels.values:
+            raise InputError(f"{origin} has shunts, so none of its rows can be called {GROUND!r}")
         shunts = Edges.of(shunted, np.full(len(shunted), n), excess[shunted])
-        rows = Edges.concatenate(
-            [rows, shunts, Edges(shunts.targets, shunts.sources, shunts.weights)]
-        )
-        labels = Labels([*labels.values, GROUND])
-    ground = n if len(shunted) else None
-    return Listing(
-        origin, labels, rows, place_in(rows), "conductance", True, ground, ("Laplacian",)
-    )
+        returns = Edges(shunts.targets, shunts.sources, shunts.weights)
+        rows, ground = Edges.concatenate([rows, shunts, returns]), n
 
+    def locate_row(row: int) -> str:
+        return place(kept[row]) if row < len(kept) else origin
 
-def _diagonal_excess(n: int, entries: Edges, dtype: np.dtype[Any]) -> Floats:
-    """Each row's sum, or 0 where rounding in the arithmetic or in a file explains it."""
-
-    def by_row(values: Floats) -> Floats:
-        return np.bincount(entries.sources, values, n).astype(np.float64)
-
-    sizes = np.abs(entries.weights)
-    excess = by_row(entries.weights)
-    precision = np.finfo(dtype if dtype.kind == "f" else np.float64).eps
-    slack = precision * by_row(sizes) * (1 + np.sqrt(np.bincount(entries.sources, minlength=n)))
-    if (np.abs(excess) > slack).any():
-        digits, last_place = _last_places(sizes)
-        # Short weights are taken as exact, unless a row that falls short proves them rounded.
-        long_weights = (digits[entries.weights < 0] >= FEWEST_ROUNDED_DIGITS).any()
-        if long_weights or ((excess < -slack).any() and digits.max() > 2 and last_place.min() < 1):
-            slack += by_row(last_place)
-    return np.where(np.abs(excess) > slack, excess, 0)
-
-
-def _last_places(sizes: Floats) -> tuple[Floats, Floats]:
-    """Each number's significant digits, and its last place if all were printed in one format."""
-    exponent = np.floor(np.log10(np.maximum(sizes, 1e-290)))
-    mantissa = sizes / 10**exponent
-    digits = np.ones(len(sizes))
-    for places in range(14):
-        scaled = mantissa * 10.0**places
-        longer = np.abs(scaled - np.rint(scaled)) > 1e-15 * scaled
-        if not longer.any():
-            break
-        digits += longer
-    finest = (exponent - digits + 1).min()
-    return digits, 10 ** np.maximum(exponent - digits.max() + 1, finest)
+    names = labels if ground is None else Labels([*labels.values, GROUND])
+    return Listing(origin, names, rows, locate_row, "conductance", True, ground, tuple(notes))

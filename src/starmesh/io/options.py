@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from starmesh.support.errors import InputError
+from starmesh.support.wording import option
 
 Meaning = Literal["conductance", "resistance", "length", "none"]
 Repeats = Literal["auto", "parallel", "mean"]
@@ -20,8 +21,11 @@ class ReadOptions:
     variable: str | None = None
     decimal: Decimal = "auto"
     encoding: str = "utf-8-sig"
+    undirected: bool = False
 
     def __post_init__(self) -> None:
+        if not isinstance(self.columns, str | None):
+            raise InputError(f"columns is one text, as in 'from,to,length', not {self.columns!r}")
         if self.weights is not None:
             require_choice("weights", self.weights, get_args(Meaning))
         require_choice("repeats", self.repeats, get_args(Repeats))
@@ -31,6 +35,11 @@ class ReadOptions:
 def require_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
     if value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def reading_option(name: str, value: object = None) -> str:
+    """A field of ReadOptions as the user sets it. In Python, only `read_graph` takes them all."""
+    return option(name, value, "read_graph")
 
 
 DEFAULTS = ReadOptions()

@@ -1,33 +1,37 @@
 """Reading a graph from a file of any supported format."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
 
 import pyarrow as pa
 
-from starmesh.graphs.labelled import LabelledGraph, Unit
-from starmesh.io.formats import edge_table, graphml, matrix_files, numbered_files
+from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.meaning import Unit
+from starmesh.io.formats import dimacs, edge_table, konect, matrix_market, networkx_list
+from starmesh.io.formats.graphml import list_graphml
+from starmesh.io.formats.matlab import list_matlab
+from starmesh.io.formats.matrix_table import list_matrix_table
+from starmesh.io.formats.metis import list_metis
+from starmesh.io.formats.npz import list_npz
 from starmesh.io.listing import Listing, simplify
-from starmesh.io.options import DEFAULTS, ReadOptions
-from starmesh.io.tables.table import PARQUET, SPREADSHEETS, parse_table, read_table
+from starmesh.io.options import DEFAULTS, ReadOptions, reading_option
+from starmesh.io.tables.table import is_delimited, parse_table, read_table
 from starmesh.io.text import PathLike, format_suffix, read_pieces
 from starmesh.support import progress
 from starmesh.support.errors import InputError
+from starmesh.support.wording import option
 
-BINARY_READERS: dict[str, Callable[[PathLike, ReadOptions], Listing]] = {
-    ".graphml": graphml.list_graphml,
-    ".mat": matrix_files.list_matlab,
-    ".npz": matrix_files.list_npz,
-}
+MATRIX_READERS = {".mat": list_matlab, ".npz": list_npz}
 UNSUPPORTED = (".gml", ".gexf", ".json", ".dot", ".gv", ".net", ".npy", ".pkl", ".pickle", ".m")
+_TUPLE_LABELS = re.compile(r"(\s*#.*\n)*+\s*\([^()\n]*, [^()\n]*\)[ ,]\(")
 
 
 def read_graph(
     path: PathLike, options: ReadOptions = DEFAULTS, unit: Unit | None = "conductance"
 ) -> LabelledGraph:
-    """The graph in a file, with weights in `unit`. docs/files.md gives the rules."""
+    """The graph in a file, with weights in `unit`, or as they are. docs/files.md has the rules."""
     listing = read_listing(path, options)
     pa.default_memory_pool().release_unused()
     return simplify(listing, options, unit)
@@ -36,37 +40,64 @@ def read_graph(
 def read_listing(path: PathLike, options: ReadOptions, site_column: str | None = None) -> Listing:
     """A file's edges as it lists them."""
     progress.report(f"Reading {path}")
+    listing = _read(path, options, site_column)
+    if site_column and listing.sites is None:
+        raise InputError(f"{path} is not a table, so {option('site_column')} does not apply to it")
+    return listing
+
+
+def _read(path: PathLike, options: ReadOptions, site_column: str | None) -> Listing:
     suffix = format_suffix(path)
-    is_header = partial(edge_table.is_edge_header, options=options)
     if suffix in UNSUPPORTED:
         raise InputError(
             f"{path}: {suffix} files are not read; use an edge list, CSV, Parquet, Matrix Market, "
             "METIS, DIMACS, GraphML, .mat or .npz"
         )
-    if suffix in (*PARQUET, *SPREADSHEETS):
+    if not is_delimited(path):
         return edge_table.list_table(read_table(path, options), site_column)
-    if suffix in BINARY_READERS:
-        listing = BINARY_READERS[suffix](path, options)
-    else:
-        rest = read_pieces(path, options.encoding)
-        head = next(rest)
-        pieces = chain([head], rest)
-        if (reader := _text_reader(head, suffix)) is None:
-            rows = map(edge_table.without_dictionaries, pieces)
-            return edge_table.list_table(
-                parse_table(rows, str(path), options, is_header), site_column
-            )
-        listing = reader("".join(pieces), str(path))
-    if site_column or (options.columns and suffix != ".graphml"):
-        option = "--site-column" if site_column else "--columns"
-        raise InputError(f"{path} is not a table, so {option} does not apply to it")
-    return listing
+    if suffix in (".graphml", ".xml"):
+        return list_graphml(path, options)
+    if suffix in MATRIX_READERS:
+        _refuse_columns(path, options)
+        return MATRIX_READERS[suffix](path, options)
+    rest = read_pieces(path, options.encoding)
+    head = next(rest)
+    pieces = chain([head], rest)
+    if re.match(r"\s*<(\?xml|graphml)\b", head):
+        return list_graphml(path, options)
+    if reader := _numbered_reader(head, suffix):
+        _refuse_columns(path, options)
+        return reader("".join(pieces), str(path))
+    if _TUPLE_LABELS.match(head):
+        raise InputError(
+            f"{path}: its labels are tuples such as (0, 1), which hold separators; write it with "
+            "tabs between the cells, or as GraphML"
+        )
+    if networkx_list.ANNOUNCEMENT.match(head):
+        return networkx_list.list_networkx_list("".join(pieces), str(path), options)
+    listing = _read_delimited(pieces, str(path), options, site_column)
+    announced = konect.ANNOUNCEMENT.match(head)
+    return konect.as_announced(listing, announced[1]) if announced else listing
 
 
-def _text_reader(text: str, suffix: str) -> Callable[[str, str], Listing] | None:
+def _read_delimited(
+    pieces: Iterator[str], origin: str, options: ReadOptions, site_column: str | None
+) -> Listing:
+    is_header = partial(edge_table.is_edge_header, options=options)
+    table = parse_table(pieces, origin, options, is_header)
+    matrix = None if options.columns or site_column else list_matrix_table(table)
+    return matrix or edge_table.list_table(table, site_column)
+
+
+def _numbered_reader(text: str, suffix: str) -> Callable[[str, str], Listing] | None:
     """Matrix Market and DIMACS announce themselves. A METIS file has only its extension."""
-    if suffix in (".mtx", ".mm") or re.match(r"\s*%%MatrixMarket", text, re.IGNORECASE):
-        return matrix_files.list_matrix_market
-    if suffix in (".gr", ".dimacs") or re.match(r"(c\b.*\n|\n)*p +(sp|edge|col) +\d+ +\d+", text):
-        return numbered_files.list_dimacs
-    return numbered_files.list_metis if suffix in (".graph", ".metis") else None
+    if suffix in (".mtx", ".mm") or matrix_market.ANNOUNCEMENT.match(text):
+        return matrix_market.list_matrix_market
+    if suffix in (".gr", ".dimacs") or dimacs.ANNOUNCEMENT.match(text):
+        return dimacs.list_dimacs
+    return list_metis if suffix in (".graph", ".metis") else None
+
+
+def _refuse_columns(path: PathLike, options: ReadOptions) -> None:
+    if options.columns:
+        raise InputError(f"{path} has no columns, so {reading_option('columns')} does not apply")

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from starmesh.io.options import reading_option
 from starmesh.support.errors import InputError
 
 PathLike = str | os.PathLike[str]
@@ -69,16 +70,17 @@ def read_pieces(path: PathLike, encoding: str) -> Iterator[str]:
                     piece += _through_closing_quote(text)
                 if "\0" in piece:
                     raise InputError(
-                        f"{path} holds NUL bytes: it is not text, or it needs another --encoding"
+                        f"{path} holds NUL bytes: it is not text, or it needs another "
+                        f"{reading_option('encoding')}"
                     )
                 blank = blank and piece.isspace()
                 yield piece
     except LookupError:
-        raise InputError(f"--encoding {encoding} names no text encoding") from None
+        raise InputError(f"{encoding!r} names no text encoding") from None
     except UnicodeError as error:
         raise InputError(
             f"{path} is not {encoding.removesuffix('-sig')} text; save it as UTF-8, or name its "
-            "encoding, as in --encoding cp1252 or --encoding utf-16"
+            f"encoding, as in {reading_option('encoding', 'cp1252')} or 'utf-16'"
         ) from error
     if blank:
         raise InputError(f"{path} is empty")

@@ -9,26 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from starmesh.graphs.labelled import Labels
+from starmesh.graphs.labels import Labels
+from starmesh.io.columns import plain_name, with_role
 from starmesh.io.lists import find_in_column
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.io.tables.layout import is_number
 from starmesh.io.tables.table import (
-    PARQUET,
-    SPREADSHEETS,
     Table,
+    is_delimited,
     parse_table,
-    plain_name,
     read_table,
 )
 from starmesh.io.text import PathLike, format_suffix, read_bytes, read_pieces
 from starmesh.support.errors import InputError
-from starmesh.support.wording import counted, quoted
+from starmesh.support.wording import counted, option, quoted
 
 logger = logging.getLogger("starmesh.input")
 
-VALUE_NAMES = ("value", "values")
-VERTEX_NAMES = ("vertex", "node", "bus", "label")
 SUMMARY_NAMES = ("total", "totals", "grandtotal", "sum", "average", "mean")
 SPREADSHEET_ERROR = re.compile(r'^"?(#N/A|#[A-Z/0]+[!?])', re.MULTILINE)
 """At the start of a line, these would pass for comments."""
@@ -52,7 +49,7 @@ def read_values(
         raise InputError(f"{path} lists no value")
     if len(table) == 1 and table.header is None and column is None:
         return np.array([_numbers(table, index).item() for index in table.filled()], object)
-    vertex_columns = table.named(VERTEX_NAMES)[:1]
+    vertex_columns = table.with_role("vertex")[:1]
     chosen = _value_column(table, column, vertex_columns)
     values = _numbers(table, chosen)
     heading = f" in column {table.names[chosen]!r}" if table.header else ""
@@ -68,12 +65,12 @@ def read_values(
 
 
 def _read(path: PathLike, column: str | None, options: ReadOptions) -> Table:
-    names = {*VALUE_NAMES, *([plain_name(column)] if column and not column.isdecimal() else [])}
+    asked = plain_name(column) if column and not column.isdecimal() else None
 
     def is_header(row: Sequence[str]) -> bool | None:
-        return not names.isdisjoint(map(plain_name, row)) or None
+        return bool(with_role(row, "value")) or asked in set(map(plain_name, row)) or None
 
-    if format_suffix(path) in (*PARQUET, *SPREADSHEETS):
+    if not is_delimited(path):
         return read_table(path, options)
     pieces = list(read_pieces(path, options.encoding))
     table = parse_table(pieces, str(path), options, is_header)
@@ -97,16 +94,17 @@ def _value_column(table: Table, column: str | None, vertex_columns: list[int]) -
     if len(filled) > 1 and unnamed and table.separator == ",":
         raise InputError(
             f"{table.origin}: its commas may part columns or be within numbers; "
-            "say --column N, --decimal comma or --decimal point"
+            f"say {option('column', 'N')}, {option('decimal', 'comma')} "
+            f"or {option('decimal', 'point')}"
         )
     others = [index for index in filled if index not in vertex_columns] or filled
     numeric = [index for index in others if any(map(is_number, table.text(index)[:20].to_pylist()))]
-    for candidates in (table.named(VALUE_NAMES), others, numeric):
+    for candidates in (table.with_role("value"), others, numeric):
         if len(candidates) == 1:
             return candidates[0]
     raise InputError(
         f"{table.origin}: cannot tell which of {quoted(table.names)} holds the values; "
-        "say --column NAME"
+        f"say {option('column', 'NAME')}"
     )
 
 

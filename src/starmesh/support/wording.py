@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Literal
+from typing import Literal, SupportsIndex
 
 Interface = Literal["python", "command line", "config"]
 
@@ -35,7 +35,7 @@ def option(name: str, value: object = None, function: str | None = None) -> str:
     return f"{function}(..., {keyword})" if function else keyword
 
 
-def counted(count: int, singular: str, plural: str | None = None) -> str:
+def counted(count: SupportsIndex, singular: str, plural: str | None = None) -> str:
     """As in "1 edge" and "2,500 edges"."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 

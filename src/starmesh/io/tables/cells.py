@@ -1,8 +1,9 @@
-"""Cutting delimited text into columns of cells, with Arrow's parser."""
+"""Cutting delimited text into columns of cells, and joining them again, with Arrow."""
 
 import csv
 import io
 import re
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
 from starmesh.support.threads import parallel_map
 from starmesh.support.wording import counted
+
+ROWS_AT_ONCE = 2**18
 
 
 def as_numpy(numbers: pa.Array | pa.ChunkedArray) -> NDArray[Any]:
@@ -53,28 +56,57 @@ def cut_rows(text: str, layout: Layout, origin: str) -> tuple[list[pa.ChunkedArr
     return columns, np.flatnonzero(used) + layout.line
 
 
+def join_rows(
+    count: int, cells: Callable[[slice], Sequence[Any]], separator: str
+) -> Iterator[bytes]:
+    """The text of so many rows, piece by piece. `cells` gives the columns of a slice of them."""
+    for start in range(0, count, ROWS_AT_ONCE):
+        columns = map(pa.array, cells(slice(start, start + ROWS_AT_ONCE)))
+        lines = pc.binary_join_element_wise(
+            *(part.cast(pa.string()) for part in columns), separator
+        )
+        text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")
+        yield text[0].as_buffer().to_pybytes() + b"\n"
+
+
 def _tidy(body: str, layout: Layout) -> bytes:
     """Empty the comment lines and squeeze the blanks. Every line keeps its number."""
+    separator = " \t" if layout.separator == BLANKS else re.escape(layout.separator)
+    in_quotes = rf'(?<=[\n{separator}]) *+("(?:[^"]|"")*+")'
+    body = "\n" + body
     if any(sign in body for sign in "#%/`"):
 
         def unless_data(line: re.Match[str]) -> str:
-            return line[0] if is_tagged_row(line[0][1:], layout.width, layout.separator) else "\n"
+            is_data = line[1] or is_tagged_row(line[0][1:], layout.width, layout.separator)
+            return line[0] if is_data else "\n"
 
         mark = r"[#%]" if layout.width > 1 else r"[#%](?![^\s#%])"
-        body = re.sub(rf'\n[ \t"]*(?:{mark}|// |```)[^\n]*', unless_data, "\n" + body)[1:]
-    raw = body.encode()
-    if layout.separator == BLANKS:
-        raw = raw.replace(b"\t", b" ")
-        blank = np.frombuffer(raw, np.uint8) <= ord(" ")
-        if (blank[1:] & blank[:-1]).any():
-            while b"  " in raw:
-                raw = raw.replace(b"  ", b" ")
-            raw = raw.replace(b"\n ", b"\n").replace(b" \n", b"\n")
-        raw = raw.strip(b" ")
-    elif b'"' in raw:
-        separator = layout.separator.encode()
-        raw = raw.replace(separator + b' "', separator + b'"')
-    return raw if raw.endswith(b"\n") else raw + b"\n"
+        remark = rf'\n[ \t"]*(?:{mark}|// |```)[^\n]*'
+        body = re.sub(remark + "|" + in_quotes if '"' in body else remark + "()", unless_data, body)
+    if '"' not in body:
+        raw = _squeezed(body.encode()) if layout.separator == BLANKS else body.encode()
+    elif layout.separator == BLANKS:
+        spaced = re.sub(
+            rf"{in_quotes}|(?<=\n)[ \t]+|[ \t]+$|([ \t]+)", _one_blank, body, flags=re.M
+        )
+        raw = spaced.encode()
+    else:
+        raw = (re.sub(in_quotes, r"\1", body) if ' "' in body else body).encode()
+    return raw[1:] if raw.endswith(b"\n") and len(raw) > 1 else raw[1:] + b"\n"
+
+
+def _one_blank(match: re.Match[str]) -> str:
+    return match[1] or (" " if match[2] else "")
+
+
+def _squeezed(raw: bytes) -> bytes:
+    raw = raw.replace(b"\t", b" ")
+    blank = np.frombuffer(raw, np.uint8) <= ord(" ")
+    if (blank[1:] & blank[:-1]).any():
+        while b"  " in raw:
+            raw = raw.replace(b"  ", b" ")
+        raw = raw.replace(b"\n ", b"\n").replace(b" \n", b"\n")
+    return raw.rstrip(b" ")
 
 
 def _parse_cells(body: bytes, layout: Layout) -> list[pa.ChunkedArray]:

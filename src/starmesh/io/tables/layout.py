@@ -23,13 +23,18 @@ IsHeader = Callable[[Row], bool | None]
 
 @dataclass(frozen=True)
 class Layout:
-    """The data starts at character `offset`, on line `line`, counted from 1."""
+    """The data starts at character `offset`, on line `line`, counted from 1.
+
+    `titles` lines above it were skipped. `unnamed_last` says that the header is one cell short.
+    """
 
     separator: str
     width: int
     header: Row | None
     offset: int
     line: int
+    titles: int = 0
+    unnamed_last: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,8 +76,11 @@ def find_layout(text: str, is_header: IsHeader, separator: str | None = None) ->
         elif any(split(line.text, separator)):
             lines.append(line)
     if not lines:
-        return None
+        names = split(remarks[-1].text.lstrip("#%/ \t"), separator) if remarks else []
+        return Layout(separator, len(names), names, len(text), 1) if is_header(names) else None
     rows = [split(line.text, separator) for line in lines]
+    if _has_row_names(lines, rows):
+        return Layout(separator, len(rows[1]), ["", *rows[0]], lines[1].offset, lines[1].number)
     start, named = _find_start(rows, is_header, separator)
     header = rows[start] if named else None
     if not named:
@@ -84,7 +92,15 @@ def find_layout(text: str, is_header: IsHeader, separator: str | None = None) ->
     if not body:
         return Layout(separator, width, header, len(text), lines[start].number + 1)
     first = lines[start + named]
-    return Layout(separator, width, header, first.offset, first.number)
+    short = bool(header and len(header) + 1 == width == max(map(_reach, body)))
+    return Layout(separator, width, header, first.offset, first.number, start, short)
+
+
+def _has_row_names(lines: list[_Line], rows: list[Row]) -> bool:
+    """R's `write.table` quotes its header and its row names, and gives those no heading."""
+    if len(rows) < 2 or {len(row) for row in rows[1:]} != {len(rows[0]) + 1} or len(rows[0]) < 2:
+        return False
+    return lines[0].text.count('"') >= 2 * len(rows[0]) and lines[1].text.startswith('"')
 
 
 def _sample(text: str) -> list[_Line]:
@@ -104,7 +120,7 @@ def _sample(text: str) -> list[_Line]:
 
 def is_tagged_row(line: str, width: int, separator: str) -> bool:
     """Whether a line that starts like a comment is a row whose first label starts with # or %."""
-    if separator == BLANKS or not re.match(r'\s*("|[#%][^ ])', line):
+    if not re.match(r'\s*"' if separator == BLANKS else r'\s*("|[#%][^ ])', line):
         return False
     cells = split(line, separator)
     return len(cells) == width > 1 and all(cells[:2])
@@ -139,7 +155,7 @@ def _find_start(rows: list[Row], is_header: IsHeader, separator: str) -> tuple[i
             break
     start = 0
     while start < min(LONGEST_PREAMBLE, len(rows) - 1) and _is_title(
-        rows[start], filled, separator
+        rows[start:], filled, separator
     ):
         start += 1
     row, below = rows[start], rows[start + 1 :]
@@ -147,10 +163,12 @@ def _find_start(rows: list[Row], is_header: IsHeader, separator: str) -> tuple[i
     return start, undecided and _heads_numbers(row, below) and not _labels_recur(row, below)
 
 
-def _is_title(row: Row, filled: int, separator: str) -> bool:
-    """Prose of another shape than the rows. A row that merely lacks a cell is no title."""
-    cells = [cell for cell in row if cell]
+def _is_title(rows: list[Row], filled: int, separator: str) -> bool:
+    """Whether the first row is prose, and not a row that merely lacks a cell."""
+    cells = [cell for cell in rows[0] if cell]
     if len(cells) == filled or is_number(cells[0]):
+        return False
+    if 1 < len(cells) < filled and _labels_recur(cells, rows[1:]):
         return False
     if separator == BLANKS and len(cells) > filled:
         return not is_number(cells[filled - 1]) or cells[0].endswith(":")

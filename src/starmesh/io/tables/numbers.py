@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from starmesh.io.options import Decimal
+from starmesh.io.options import Decimal, reading_option
 from starmesh.support.errors import InputError
 from starmesh.support.wording import quoted
 
@@ -15,22 +16,25 @@ _EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 def parse_numbers(
     cells: pa.ChunkedArray,
     kind: pa.DataType,
-    decimal: Decimal,
+    decimal: Decimal | None,
     separator: str,
     locate: Callable[[int], str],
 ) -> pa.ChunkedArray:
-    """Text as float64, or as int64 if `kind` asks for it and every cell is a whole number."""
+    """Text as float64, or as int64 if `kind` asks for it and every cell is a whole number.
+
+    Without `decimal`, numbers are as programs write them: with a point, and no grouped digits.
+    """
     if decimal != "comma":
         for attempt in dict.fromkeys([kind, pa.float64()]):
             try:
-                return cells.cast(attempt)
+                return _without_underflow(cells.cast(attempt), cells, locate)
             except pa.ArrowInvalid:
                 continue
     plain = pc.replace_substring(cells, "−", "-")
     if decimal == "auto":
         decimal = _find_decimal(plain, separator, locate)
     mark, group = (",", r"[.'’\pZ]") if decimal == "comma" else (r"\.", r"[,'’\pZ]")
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)"
+    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d{{3}})+)" if decimal else r"\d+"
     number = rf"(?i)^[+-]?(({whole}({mark}\d*)?|{mark}\d+)(e[+-]?\d+)?|nan|inf|infinity)$"
     row = pc.index(pc.match_substring_regex(plain, number), False).as_py()
     if row >= 0:
@@ -41,6 +45,21 @@ def parse_numbers(
         raise InputError(f"{locate(row)}: {fault}")
     plain = pc.replace_substring(pc.replace_substring_regex(plain, rf"^\+|{group}", ""), ",", ".")
     return parse_numbers(plain, kind, "point", separator, locate)
+
+
+def _without_underflow(
+    numbers: pa.ChunkedArray, cells: pa.ChunkedArray, locate: Callable[[int], str]
+) -> pa.ChunkedArray:
+    """A number such as 1e-400 would become 0, which is no edge."""
+    if pa.types.is_floating(numbers.type) and not all(
+        np.from_dlpack(part).all() for part in numbers.chunks if len(part)
+    ):
+        lost = pc.and_(pc.equal(numbers, 0), pc.match_substring_regex(cells, r"^[^eE]*[1-9]"))
+        if (row := pc.index(lost, True).as_py()) >= 0:
+            raise InputError(
+                f"{locate(row)}: {quoted([cells[row].as_py()])} is too small for a float"
+            )
+    return numbers
 
 
 def _find_decimal(cells: pa.ChunkedArray, separator: str, locate: Callable[[int], str]) -> Decimal:
@@ -61,5 +80,6 @@ def _find_decimal(cells: pa.ChunkedArray, separator: str, locate: Callable[[int]
         return "comma"
     raise InputError(
         f"{locate(row)}: the comma in {quoted([cells[row].as_py()])} may mark decimals or "
-        "thousands; say --decimal comma or --decimal point"
+        f"thousands; say {reading_option('decimal', 'comma')} "
+        f"or {reading_option('decimal', 'point')}"
     )

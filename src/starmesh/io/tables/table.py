@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
+from starmesh.io.columns import Role, named_ends, names_a_weight, plain_name, with_role
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.io.tables.cells import as_numpy, cut_rows
 from starmesh.io.tables.layout import IsHeader, find_layout
@@ -20,15 +22,15 @@ from starmesh.io.tables.spreadsheet import unguard
 from starmesh.io.text import PathLike, format_suffix, read_bytes, read_pieces
 from starmesh.support.arrays import Floats, Integers
 from starmesh.support.errors import InputError
-from starmesh.support.wording import quoted
+from starmesh.support.wording import counted, quoted
 
 PARQUET = (".parquet", ".pq")
 SPREADSHEETS = (".xlsx", ".xls", ".ods")
 
 
-def plain_name(name: str) -> str:
-    """A column's name without case, spaces or punctuation: "From Bus" is "frombus"."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+def is_delimited(path: PathLike) -> bool:
+    """False for Parquet, which may be a folder of parts, and for workbooks."""
+    return format_suffix(path) not in (*PARQUET, *SPREADSHEETS) and not Path(path).is_dir()
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,9 @@ class Table:
     rows: Integers
     options: ReadOptions = DEFAULTS
     separator: str = ","
+    unnamed_last: bool = False
+    notes: tuple[str, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -51,6 +56,9 @@ class Table:
         header = self.header or [""] * len(self.columns)
         return [name or str(index + 1) for index, name in enumerate(header)]
 
+    def without_first_row(self) -> "Table":
+        return replace(self, columns=[column[1:] for column in self.columns], rows=self.rows[1:])
+
     def locate(self, row: int) -> str:
         return f"{self.origin}, row {self.rows[row]}"
 
@@ -60,15 +68,38 @@ class Table:
         numbered = self.header and plain_name(self.header[0]) in ("", "unnamed0")
         return [index for index in used if not (numbered and index == 0)]
 
-    def named(self, names: Iterable[str]) -> list[int]:
-        """The columns whose plain name is one of these."""
-        wanted = set(names)
-        return [i for i, name in enumerate(self.header or []) if plain_name(name) in wanted]
+    def with_role(self, role: Role) -> list[int]:
+        """The columns whose headings give them a role."""
+        return with_role(self.header or [], role)
+
+    def find_ends(self, free: list[int], advice: str) -> tuple[int, int]:
+        """The columns of an edge's or a pair's ends: by name, or else the first two of `free`."""
+        if ends := named_ends(self.header or []):
+            return ends
+        free = [index for index in free if not names_a_weight(self.names[index])]
+        if len(free) < 2:
+            raise InputError(f"{self.locate(0)}: two columns are needed, one for each end")
+        if self.header and len(free) > 3:
+            raise InputError(
+                f"{self.origin}: cannot tell which of {quoted(self.names)} are the two ends; "
+                + advice
+            )
+        return free[0], free[1]
+
+    def holds_numbers(self, column: int) -> bool:
+        """Loosely, so that "2 kΩ" or "$5" is refused as a weight and not passed over as text."""
+        sample = self.columns[column].drop_null()[:1000].to_pylist()
+        cells = [str(cell) for cell in sample if cell != ""]
+        numeric = sum(re.match(r"\W{0,2}\d", cell) is not None for cell in cells)
+        return not self.header or numeric >= len(cells) / 2
 
     def column(self, name: str) -> int:
         """The column that a user means by a name, in any letter case, or by a position from 1."""
         exact = [index for index, known in enumerate(self.header or []) if known == name]
-        found = exact or self.named([plain_name(name) or name])
+        plain = [plain_name(known) for known in self.header or []]
+        found = exact or [
+            index for index, known in enumerate(plain) if known and known == plain_name(name)
+        ]
         if len(found) == 1:
             return found[0]
         if not found and name.isdecimal() and 1 <= int(name) <= len(self.columns):
@@ -80,7 +111,7 @@ class Table:
 
     def cells(self, column: int) -> pa.ChunkedArray:
         """A column as text. An empty cell is refused."""
-        cells = self.text(column)
+        cells = self._whole_floats(column) or self.text(column)
         if len(cells) and pc.min(pc.binary_length(cells)).as_py() == 0:
             row = pc.index(cells, "").as_py()
             raise InputError(f"{self.locate(row)}: column {self.names[column]!r} is empty")
@@ -110,6 +141,22 @@ class Table:
         """A column as int64 if every cell is written as a whole number that fits, or as float64."""
         return self._parse(column, pa.int64())
 
+    def _whole_floats(self, column: int) -> pa.ChunkedArray | None:
+        """Ids that were stored as floats, spelt as the whole numbers that they are."""
+        cells = self.columns[column]
+        if not pa.types.is_floating(cells.type):
+            return None
+        values = as_numpy(cells.fill_null(np.nan))
+        exact = np.abs(values) < 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        if not exact.all():
+            row = int(exact.argmin())
+            fault = (
+                "is empty" if np.isnan(values[row]) else "holds a float too large to be an exact id"
+            )
+            raise InputError(f"{self.locate(row)}: column {self.names[column]!r} {fault}")
+        whole = (values % 1 == 0).all()
+        return cells.cast(pa.int64()).cast(pa.string()) if whole else None
+
     def _parse(self, column: int, kind: pa.DataType) -> NDArray[Any]:
         cells = self.columns[column]
         if pa.types.is_floating(cells.type) and not cells.null_count:
@@ -125,37 +172,30 @@ class Table:
 def read_table(
     path: PathLike,
     options: ReadOptions = DEFAULTS,
-    known: Iterable[str] | IsHeader = (),
-    separator: str | None = None,
+    is_header: IsHeader = lambda row: None,
 ) -> Table:
     """Read a table without its titles, comments and empty rows.
 
-    The header is the first row that holds a `known` name, or a row of words above numbers.
+    The header is the first row that `is_header` knows, or a row of words above numbers.
     """
-    suffix = format_suffix(path)
-    if suffix in PARQUET:
-        return _read_parquet(path, options)
-    if suffix in SPREADSHEETS:
+    if format_suffix(path) in SPREADSHEETS:
         raise InputError(f"{path} is a workbook; save the sheet as CSV")
-    return parse_table(read_pieces(path, options.encoding), str(path), options, known, separator)
+    if not is_delimited(path):
+        return _read_parquet(path, options)
+    return parse_table(read_pieces(path, options.encoding), str(path), options, is_header)
 
 
 def parse_table(
     text: Iterable[str],
     origin: str,
     options: ReadOptions = DEFAULTS,
-    known: Iterable[str] | IsHeader = (),
+    is_header: IsHeader = lambda row: None,
     separator: str | None = None,
 ) -> Table:
     """As `read_table`, for text in pieces of whole rows."""
-    names = set() if callable(known) else set(map(plain_name, known))
-
-    def has_known_name(row: list[str]) -> bool | None:
-        return not names.isdisjoint(map(plain_name, row)) or None
-
     pieces = iter(text)
     head = next(pieces)
-    layout = find_layout(head, known if callable(known) else has_known_name, separator)
+    layout = find_layout(head, is_header, separator)
     if layout is None:
         raise InputError(f"{origin} has no rows")
     parts, line = [], layout.line
@@ -168,19 +208,33 @@ def parse_table(
     ]
     header = layout.header and (layout.header + [""] * layout.width)[: layout.width]
     rows = np.concatenate([lines for _, lines in parts])
-    return Table(origin, header, columns, rows, options, layout.separator)
+    notes = (f"{counted(layout.titles, 'title line')} skipped",) if layout.titles else ()
+    return Table(
+        origin, header, columns, rows, options, layout.separator, layout.unnamed_last, notes
+    )
 
 
 def _read_parquet(path: PathLike, options: ReadOptions) -> Table:
     from pyarrow import parquet
 
     try:
-        table = parquet.ParquetFile(pa.BufferReader(read_bytes(path))).read()
+        if Path(path).is_dir():
+            table = parquet.read_table(Path(path).absolute())
+        else:
+            table = parquet.ParquetFile(pa.BufferReader(read_bytes(path))).read()
     except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{path} is not a whole Parquet file: {error}") from None
+        raise InputError(f"{path} is not a whole Parquet file or folder: {error}") from None
+    if not table.num_columns:
+        raise InputError(f"{path} holds no Parquet columns")
+    stored = (table.schema.metadata or {}).items()
+    metadata = {
+        key.decode(errors="replace"): value.decode(errors="replace") for key, value in stored
+    }
     table = table.select([name for name in table.column_names if not name.startswith("__index_")])
     rows = np.arange(1, table.num_rows + 1)
-    return Table(str(path), table.column_names, list(table.columns), rows, options)
+    return Table(
+        str(path), table.column_names, list(table.columns), rows, options, metadata=metadata
+    )
 
 
 def _is_empty(column: pa.ChunkedArray) -> bool:

@@ -16,11 +16,10 @@ def build_network(
 ) -> dict[str, NDArray[Any]]:
     """A random regular graph for each run, or the graph in `file` for all of them."""
     if file:
-        from starmesh.api.aggregation import topology_of
         from starmesh.io.options import ReadOptions
         from starmesh.io.read import read_graph
 
-        graphs = [topology_of(read_graph(file[0], ReadOptions(columns, "none"), None))]
+        graphs = [read_graph(file[0], ReadOptions(columns, "none"), None).without_ground().graph]
     else:
         streams = (stream(seed, run, f"network {log_size} {degree}") for run in range(runs))
         graphs = [random_regular(2**log_size, degree, rng) for rng in streams]

@@ -1,0 +1,158 @@
+"""The user's names for vertices, and finding vertices by them."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from numbers import Integral
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from starmesh.support.arrays import Integers, Vertices
+from starmesh.support.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Vertex v is called values[v]: text from a file, a NetworkX node, or a matrix's row number."""
+
+    values: Sequence[Hashable]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __contains__(self, label: str) -> bool:
+        return label in self._index or self._find_text(label) >= 0
+
+    def take(self, vertices: Vertices | Integers) -> list[Any]:
+        """The labels of some vertices."""
+        return list(map(self.values.__getitem__, vertices.tolist()))
+
+    def subset(self, vertices: Vertices) -> Labels:
+        """Labels for a graph whose vertex i is vertices[i]."""
+        return Labels(self.take(vertices))
+
+    def lookup(self, wanted: Sequence[Any]) -> Vertices:
+        """The vertex of each label, or -1. The number 7 also finds the text "7"."""
+        if isinstance(self.values, range):
+            return self._lookup_rows(wanted)
+        try:
+            found = np.fromiter(map(self._index.get, wanted, repeat(-1)), np.int32, len(wanted))
+        except TypeError as error:
+            raise InputError(f"a vertex is named by one label: {error}") from None
+        for position in np.flatnonzero(found < 0).tolist():
+            if isinstance(wanted[position], Integral | str):
+                found[position] = self._find_text(str(wanted[position]))
+        return found
+
+    def find(self, wanted: Iterable[Any], role: str = "vertex") -> Vertices:
+        """The vertex of each label, in order. An unknown label is refused by name."""
+        labels = _listed(wanted, f"{role} labels")
+        if len(labels) and _is_mask(labels) and not any(map(_is_flag, self.values)):
+            raise InputError(f"{role} labels are True and False: give the labels, not a mask")
+        found = self.lookup(labels)
+        if (found < 0).any():
+            raise InputError(self.describe_unknown(labels[int(np.argmin(found))], role))
+        return found
+
+    def find_distinct(self, wanted: Iterable[Any], role: str = "terminal") -> Vertices:
+        """As `find`, with each vertex only where it first appears."""
+        return distinct(self.find(wanted, role))
+
+    def find_terminals(self, wanted: Iterable[Any]) -> Vertices:
+        """Terminals of a reduction. A matrix's rows stand for them, so there they cannot repeat."""
+        vertices = self.find(wanted, "terminal")
+        kept = distinct(vertices)
+        if len(kept) == 0:
+            raise InputError("there must be at least one terminal")
+        if len(kept) < len(vertices) and isinstance(self.values, range):
+            raise InputError(f"terminal {np.bincount(vertices).argmax()} is listed more than once")
+        return kept
+
+    def find_pairs(self, pairs: Iterable[Any]) -> tuple[Vertices, Vertices]:
+        """The first and the second vertex of each pair of labels."""
+        rows = _listed(pairs, "pairs")
+        if isinstance(rows, np.ndarray) and rows.shape[1:] == (2,):
+            return self.find(rows[:, 0]), self.find(rows[:, 1])
+        for pair in rows:
+            if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
+                raise InputError(f"each pair needs two vertices, as in [(0, 1)], not {pair!r}")
+        return self.find(first for first, _ in rows), self.find(second for _, second in rows)
+
+    def describe_unknown(self, label: Any, role: str) -> str:
+        """Why a label was refused, with what was probably meant."""
+        label = label.item() if isinstance(label, np.generic) else label
+        message = f"{role} {label!r} is not in the graph"
+        if isinstance(self.values, range):
+            return f"{message}, whose vertices are the integers 0 to {len(self) - 1}"
+        if not self.values:
+            return f"{message}, which has no edges"
+        loose = _loosely(label)
+        for value in self.values:
+            if _loosely(value) == loose:
+                return f"{message}; labels must match exactly, and it has {value!r}"
+        return f"{message}, whose labels look like {', '.join(map(repr, self.values[:3]))}"
+
+    @cached_property
+    def _index(self) -> dict[Hashable, int]:
+        return dict(zip(self.values, range(len(self)), strict=True))
+
+    def _find_text(self, text: str) -> int:
+        """Accents match whether they are stored with their letters or after them."""
+        if text.isascii():
+            return self._index.get(text, -1)
+        spellings = text, normalize("NFC", text), normalize("NFD", text)
+        return next((self._index[form] for form in spellings if form in self._index), -1)
+
+    def _lookup_rows(self, wanted: Sequence[Any]) -> Vertices:
+        if isinstance(wanted, np.ndarray) and wanted.ndim == 1 and wanted.dtype.kind in "iu":
+            return np.where((wanted >= 0) & (wanted < len(self)), wanted, -1).astype(np.int32)
+        n = len(self)
+        rows = [
+            row if isinstance(row, int | np.integer) and row is not True and row is not False else n
+            for row in wanted
+        ]
+        return np.array([row if 0 <= row < n else -1 for row in rows], np.int32)
+
+
+def in_label_order(labels: Iterable[str]) -> list[str]:
+    """Shortest first and then by character, which is numeric order for plain integers."""
+    return sorted(sorted(labels), key=len)
+
+
+def distinct(vertices: Vertices) -> Vertices:
+    """Each vertex only where it first appears."""
+    return vertices[np.sort(np.unique(vertices, return_index=True)[1])]
+
+
+def _listed(items: Iterable[Any], what: str) -> Any:
+    if np.ma.is_masked(items):
+        raise InputError(f"some {what} are masked; leave them out")
+    if isinstance(items, dict) and any(map(_is_flag, items.values())):
+        raise InputError(f"{what} must come as a list, not as a mapping to True and False")
+    items = items.to_numpy() if hasattr(items, "to_numpy") else items
+    if isinstance(items, np.ndarray) and items.dtype.kind in "mM":
+        return list(items.astype(f"{items.dtype.kind}8[us]").astype(object))
+    if isinstance(items, np.ndarray) and items.ndim > 0:
+        whole = items.dtype.kind == "f" and (np.abs(items) < 2**53).all() and (items % 1 == 0).all()
+        return items.astype(np.int64) if whole else items
+    if isinstance(items, str | np.ndarray) or not isinstance(items, Iterable):
+        raise InputError(f"{what} must come as a list, not as {items!r}")
+    return list(items)
+
+
+def _is_flag(value: object) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+def _is_mask(items: Any) -> bool:
+    typed = isinstance(items, np.ndarray) and items.dtype != object
+    return bool(items.dtype == bool) if typed else any(map(_is_flag, items))
+
+
+def _loosely(label: Hashable) -> str:
+    return str(label).casefold().removesuffix(".0").lstrip("0")
