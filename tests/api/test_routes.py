@@ -166,7 +166,8 @@ def test_the_meaning_survives_every_function(tmp_path, attribute, suffix):
                 result, pair = result_file, [1, 3] if (ends, suffix) == ((0, 2), "mtx") else pair
             assert starmesh.effective_resistance(result, [pair]) == pytest.approx(20)
             write_graph(tmp_path / "s.csv", starmesh.spanner(result, 0, terminals=pair).graph)
-            assert sum(edges_of(read_graph(tmp_path / "s.csv")).values()) == pytest.approx(20)
+            kept = read_graph(tmp_path / "s.csv").in_unit("length")
+            assert sum(edges_of(kept).values()) == pytest.approx(20)
 
 
 def test_a_matrix_forgets_its_meaning_when_its_weights_are_replaced():

@@ -43,7 +43,15 @@ def test_small_reductions(starmesh_cli, graph, terminals, expected):
 
 
 @pytest.mark.parametrize("sites", ["one.csv two.csv", "g.csv --site-column at", "g.csv --sites 2"])
-@pytest.mark.parametrize("method", ["", "--method send-all", "--method local-sc --epsilon 0.1"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "",
+        "--method send-all",
+        "--method local-sc --epsilon 0.1",
+        "--model blackboard --epsilon 1e-13",
+    ],
+)
 def test_a_triangle_over_two_sites(starmesh_cli, sites, method):
     result = starmesh_cli(
         f"reduce {sites} --terminals t.csv -o out.csv --check --json {method}",

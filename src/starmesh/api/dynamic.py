@@ -12,6 +12,7 @@ from starmesh.api.reduction import Reduction, measured_error
 from starmesh.api.site_options import EngineName, SiteOptions
 from starmesh.api.sources import as_sources, logger
 from starmesh.coordinator.ledger import Ledger, Traffic
+from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
 from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
 from starmesh.io.containers import GraphLike, GraphResult, like
 from starmesh.io.options import ReadOptions
@@ -40,6 +41,7 @@ class DynamicReduction:
         sites: The number of parts into which METIS splits a single graph.
         seed: The same seed gives the same results and traffic.
         engine: "local" runs the sites in this process, and "mpi" on one rank each.
+        timeout: Under MPI, the seconds without a sign of life from a rank that end the run.
         weight: As for `schur_complement`.
 
     Example:
@@ -59,11 +61,12 @@ class DynamicReduction:
         sites: int | None = None,
         seed: int = 0,
         engine: EngineName = "local",
+        timeout: float = DEFAULT_TIMEOUT,
         weight: str | None = "weight",
     ) -> None:
         sources = as_sources(graphs)
         self._originals, self._weight = sources, weight
-        options = SiteOptions(sites=sites, seed=seed, engine=engine)
+        options = SiteOptions(sites=sites, seed=seed, engine=engine, timeout=timeout)
         with ExitStack() as stack:
             self._network = stack.enter_context(
                 open_network(sources, options=options, weight=weight)

@@ -80,7 +80,7 @@ def open_network(
             opener = prepare()
         return opener.open_site(index)
 
-    with mpi.coordinate(open_site) as engine:
+    with mpi.coordinate(open_site, options.timeout) as engine:
         opener = prepare()
         if engine.count != opener.count:
             raise InputError(

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from starmesh.api.network import LabelledSites, open_network
-from starmesh.api.site_options import EngineName, SiteOptions
+from starmesh.api.site_options import EngineName, Model, SiteOptions
 from starmesh.api.sources import as_sources
 from starmesh.coordinator.ledger import Ledger, Traffic
+from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
 from starmesh.io.containers import GraphLike, GraphResult, like
 from starmesh.reduction import methods
-from starmesh.reduction.catalogue import METHODS, Protocol
+from starmesh.reduction.catalogue import Protocol
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
 
@@ -48,10 +49,12 @@ def reduce(
     *,
     method: methods.MethodChoice | None = None,
     budget: int | None = None,
+    model: Model | None = None,
     check: bool = False,
     sites: int | None = None,
     seed: int = 0,
     engine: EngineName = "local",
+    timeout: float = DEFAULT_TIMEOUT,
     weight: str | None = "weight",
 ) -> Reduction[GraphResult]:
     """The Schur complement of a graph whose edges live at several sites, with little traffic.
@@ -68,10 +71,13 @@ def reduce(
             "send-rounded", the paper's "local-ss" and "local-sc", or a function of your own, as
             in docs/extending.md. Give that its own parameters with `functools.partial`.
         budget: The most edges to send, in place of ε.
+        model: In the "coordinator" model, the default, sites talk only to the coordinator. On a
+            "blackboard" every site reads each post, which is counted once. See docs/blackboard.md.
         check: Measure the error against the exact result, outside the counted traffic.
         sites: The number of parts into which METIS splits a single graph.
         seed: The same seed gives the same result and traffic.
         engine: "local" runs the sites in this process, and "mpi" on one rank each.
+        timeout: Under MPI, the seconds without a sign of life from a rank that end the run.
         weight: As for `schur_complement`.
 
     Returns:
@@ -83,8 +89,8 @@ def reduce(
         >>> round(result.graph["a"]["c"]["weight"], 9), result.traffic.edges_sent
         (1.5, 2)
     """
-    protocol, sources = choose_protocol(method, epsilon, budget), as_sources(graphs)
-    options = SiteOptions(sites=sites, seed=seed, engine=engine)
+    protocol, sources = choose_protocol(method, epsilon, budget, model), as_sources(graphs)
+    options = SiteOptions(sites=sites, seed=seed, engine=engine, timeout=timeout)
     with open_network(sources, options=options, weight=weight) as network:
         vertices = network.labels.find_terminals(terminals)
         result = reduce_network(network, vertices, epsilon, protocol, budget, check)
@@ -92,10 +98,13 @@ def reduce(
 
 
 def choose_protocol(
-    method: methods.MethodChoice | None, epsilon: float | None, budget: int | None
+    method: methods.MethodChoice | None,
+    epsilon: float | None,
+    budget: int | None,
+    model: Model | None,
 ) -> Protocol:
     """Check a request before any file is read. This imports the tasks that MPI ranks will serve."""
-    protocol = Protocol.choose(method or ("certified" if budget is None else "budget"), METHODS)
+    protocol = methods.choose(method or (None if budget is None else "budget"), model)
     methods.checked_request(protocol, epsilon, budget)
     return protocol
 

@@ -10,6 +10,7 @@ from starmesh.support.errors import InputError
 from starmesh.support.wording import option
 
 EngineName = Literal["local", "mpi"]
+Model = Literal["coordinator", "blackboard"]
 MAX_SITES = 4096
 
 

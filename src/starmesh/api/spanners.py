@@ -8,6 +8,7 @@ from starmesh.api.network import open_network
 from starmesh.api.site_options import EngineName, SiteOptions
 from starmesh.api.sources import as_sources
 from starmesh.coordinator.ledger import Ledger, Traffic
+from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
 from starmesh.graphs.labelled import LabelledGraph
 from starmesh.graphs.labels import Labels
 from starmesh.io.containers import GraphLike, GraphResult, like
@@ -60,6 +61,7 @@ def spanner(
     sites: int | None = None,
     seed: int = 0,
     engine: EngineName = "local",
+    timeout: float = DEFAULT_TIMEOUT,
     weight: str | None = "weight",
 ) -> Spanner[GraphResult]:
     """An additive spanner: a subgraph in which the chosen distances grow by at most `stretch`.
@@ -82,6 +84,7 @@ def spanner(
         sites: The number of parts into which METIS splits a single graph.
         seed: The same seed gives the same result and traffic.
         engine: "local" runs the sites in this process, and "mpi" on one rank each.
+        timeout: Under MPI, the seconds without a sign of life from a rank that end the run.
         weight: The edge attribute of a NetworkX graph or the column of a file. None counts hops.
 
     Returns:
@@ -93,7 +96,10 @@ def spanner(
         >>> result.graph.number_of_edges(), result.max_stretch
         (5, 1.0)
     """
-    inputs, options = as_sources(graphs), SiteOptions(sites=sites, seed=seed, engine=engine)
+    inputs, options = (
+        as_sources(graphs),
+        SiteOptions(sites=sites, seed=seed, engine=engine, timeout=timeout),
+    )
     demand = demand_from(sources, pairs, terminals, Labels.find, Labels.find_pairs)
     reading = ReadOptions(undirected=undirected)
     result = span(inputs, demand, stretch, method, measure, options, reading, weight)

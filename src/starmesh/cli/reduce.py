@@ -5,14 +5,14 @@ from typing import Annotated, Literal, TypeAlias
 
 from typer import Option
 
-from starmesh.api.site_options import SiteOptions
+from starmesh.api.site_options import Model, SiteOptions
 from starmesh.cli.options import Check, GraphFiles, Json, Output, Plot
 from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
 from starmesh.io.options import ReadOptions
-from starmesh.reduction.catalogue import METHODS
+from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.support.errors import InputError
 
-Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
+Method: TypeAlias = Literal[tuple(ALL_METHODS)]  # type: ignore[valid-type]
 
 
 def reduce(
@@ -30,6 +30,10 @@ def reduce(
     ] = None,
     budget: Annotated[
         int | None, Option(metavar="EDGES", help="Get the lowest error for this many edges sent.")
+    ] = None,
+    model: Annotated[
+        Model | None,
+        Option(help="On a blackboard, every site reads each post.  [default: coordinator]"),
     ] = None,
     updates: Annotated[
         Path | None,
@@ -54,13 +58,13 @@ def reduce(
     from starmesh.io.write import check_labels
 
     check_outputs(output, plot, [*graphs, terminals, updates])
-    protocol = choose_protocol(method, epsilon, budget)
+    protocol = choose_protocol(method, epsilon, budget, model)
     if updates is not None:
         from starmesh.api.dynamic import replay_updates
 
-        if budget is not None or method not in (None, "certified"):
+        if protocol.name != "certified":
             raise InputError(
-                "--updates has a protocol of its own, so it takes no --method or --budget"
+                "--updates has a protocol of its own, so it takes no --method, --model or --budget"
             )
     with open_network(graphs, "conductance", options, reading) as network:
         vertices = read_vertices(terminals, network.labels, reading)
