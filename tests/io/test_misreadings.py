@@ -103,6 +103,8 @@ def test_siblings(tmp_path, name, text, expected):
     [
         ("g.txt", "from to\n1 10 20\n2 20 30\n", "row names or weights"),
         ("g.csv", "0,4,0\n4,0,5\n0,5,0\n", "matrix without labels"),
+        ("g.csv", ",A,b,c\na,0,4,0\nb,4,0,5\nc,0,5,0\n", "label them alike"),
+        ("g.txt", "Edges\na b {'weight': 4, 'kind': 'x'}\n", "row 1: expected two labels"),
         ("g.csv", "1,2.0\n2,3.0\n", "save both as whole numbers"),
         ("g.csv", "a,b,1\nb,c,1e-400\n", "row 2.*too small"),
         ("g.csv", "New York,Boston\nBoston,Salem,2\nSalem,Lynn,1\n", "row 1.*missing"),

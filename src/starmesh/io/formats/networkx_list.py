@@ -10,7 +10,11 @@ from starmesh.io.listing import Listing
 from starmesh.io.options import ReadOptions
 from starmesh.support.errors import InputError
 
-ANNOUNCEMENT = re.compile(r"(\s*#.*\n)*+\s*[^{\n]+([ \t,;|])\{('.*)?\}[ \t]*$", re.MULTILINE)
+# The first line that is no comment, with any separator, or any early line, with blanks.
+ANNOUNCEMENT = re.compile(
+    r"(?:\s*#.*\n)*+\s*[^{\n]+([ \t,;|])\{(?:'.*)?\}[ \t]*$|(?:.*\n){0,30}?\S+ \S+ \{'",
+    re.MULTILINE,
+)
 
 _ONLY_A_WEIGHT = re.compile(r"'weight': ([\d.e+-]+)\}")
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
@@ -20,7 +24,7 @@ _NOT_FINITE = re.compile(r"(?<=: )-?(inf|nan)(?=[,}])")
 def list_networkx_list(text: str, origin: str, options: ReadOptions) -> Listing:
     announcement = ANNOUNCEMENT.match(text)
     assert announcement
-    separator = announcement[2]
+    separator = announcement[1] or " "
     ends: tuple[list[str], list[str]] = [], []
     data, rows = [], []
     for row, line in enumerate(map(str.strip, text.split("\n")), 1):
