@@ -7,6 +7,7 @@ COMPARE := $(BIN)/python -m starmesh.studies.regression results/regression/figur
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: run paper install test lint unit regression accept small-study bench
+.PHONY: minimum minimum-library minimum-study
 .NOTPARALLEL:
 
 run: install
@@ -45,6 +46,22 @@ accept: small-study
 small-study: install
 	rm -rf results/regression
 	$(SNAKEMAKE) --configfile config/regression.yaml --quiet rules progress
+
+# The oldest versions that pyproject.toml allows. The study extra rules out the oldest NumPy.
+STUDY_TESTS := tests/studies tests/test_manual.py tests/graphs/test_datasets.py
+minimum: minimum-library minimum-study
+minimum-library: EXTRAS := mpi
+minimum-library: TESTS := tests $(addprefix --ignore ,$(STUDY_TESTS))
+minimum-study: EXTRAS := mpi,study
+minimum-study: TESTS := $(STUDY_TESTS)
+minimum-library minimum-study: install
+	$(BIN)/uv venv --quiet --clear --python 3.11 .venv/$@
+	$(BIN)/uv pip install --quiet --python .venv/$@ --resolution lowest-direct \
+	  --editable '.[$(EXTRAS)]' 'pandas>=2.3.3' $(call locked,hypothesis pytest pytest-xdist)
+	PATH="$(CURDIR)/.venv/$@/bin:$$PATH" pytest --numprocesses 2 --dist loadfile \
+	  --disable-warnings $(TESTS)
+
+locked = $(foreach name,$(1),$(shell grep -o '^$(name)==[^ ]*' requirements.lock))
 
 bench: install
 	benchmarks/run.sh

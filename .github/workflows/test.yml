@@ -10,13 +10,20 @@ permissions:
 
 jobs:
   test:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { os: ubuntu-latest, python: "3.11" }
+          - { os: ubuntu-latest, python: "3.14" }
+          - { os: ubuntu-24.04-arm, python: "3.12" }
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: ${{ matrix.python }}
           cache: pip
           cache-dependency-path: requirements.lock
       - run: make test
@@ -24,8 +31,20 @@ jobs:
         if: failure()
         uses: actions/upload-artifact@v4
         with:
-          name: regression
+          name: regression-${{ matrix.os }}-${{ matrix.python }}
           path: |
             results/regression/differences
             results/regression/figures
           if-no-files-found: ignore
+
+  minimum-versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+          cache: pip
+          cache-dependency-path: requirements.lock
+      - run: make minimum
