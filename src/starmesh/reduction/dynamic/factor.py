@@ -30,7 +30,7 @@ class Probe(NamedTuple):
 
     vector: Floats  # C⁻¹ b, then the currents that b sends to the terminals under M₀
     dots: Floats  # Yᵀ C⁻¹ b
-    shares: Floats  # W Yᵀ C⁻¹ b
+    coefficients: Floats  # W Yᵀ C⁻¹ b
     resistance: float  # bᵀ M⁻¹ b
     first_resistance: float  # bᵀ M₀⁻¹ b
     exposure: float  # the sum of 1/pivot over the pivots that b reaches
@@ -78,12 +78,12 @@ class Factor:
         for vertex, _, root in leaves:
             vector[self._position[vertex]] = demand[vertex] * root
             exposure += root * root
-        dots, shares = np.empty(self.rank), np.empty(self.rank)
+        dots, coefficients = np.empty(self.rank), np.empty(self.rank)
         history = self._starts, self._blocks, self._values, self._inner
-        first, fall = _project(*history, vector[: self._half], shares, dots)
+        first, fall = _project(*history, vector[: self._half], coefficients, dots)
         if not first / LARGEST_SWING <= first - fall <= first * LARGEST_SWING < np.inf:
             raise UncertainError
-        return Probe(vector, dots, shares, first - fall, first, exposure)
+        return Probe(vector, dots, coefficients, first - fall, first, exposure)
 
     def add(self, probe: Probe, weight: float) -> None:
         """Add weight·b bᵀ, which must leave the matrix definite."""
@@ -101,7 +101,7 @@ class Factor:
     def gram(self, probes: list[Probe]) -> Floats:
         """The matrix of bᵢᵀ M⁻¹ bⱼ."""
         left = np.array([np.concatenate([probe.vector, probe.dots]) for probe in probes])
-        right = np.array([np.concatenate([probe.vector, -probe.shares]) for probe in probes])
+        right = np.array([np.concatenate([probe.vector, -probe.coefficients]) for probe in probes])
         used = left.any(axis=0) | right.any(axis=0)
         products: Floats = np.einsum("ik,jk->ij", left.compress(used, 1), right.compress(used, 1))
         return products
@@ -128,20 +128,20 @@ class Factor:
 
     def _corrected(self, probe: Probe) -> Floats:
         vector = probe.vector.copy()
-        _subtract(self._starts, self._blocks, self._values, probe.shares, vector)
+        _subtract(self._starts, self._blocks, self._values, probe.coefficients, vector)
         return vector
 
     def _record(self, probe: Probe, coefficient: float) -> None:
         if self.rank == len(self._inner) or not np.isfinite(coefficient):
             raise UncertainError
-        used, room = int(self._starts[self.rank]), len(probe.vector) // BLOCK
-        if used + room > len(self._blocks):
+        used, spare = int(self._starts[self.rank]), len(probe.vector) // BLOCK
+        if used + spare > len(self._blocks):
             blocks, values = self._blocks[:used], self._values[:used]
-            self._blocks = np.empty(2 * used + 16 * room, np.int64)
+            self._blocks = np.empty(2 * used + 16 * spare, np.int64)
             self._values = np.empty((len(self._blocks), BLOCK))
             self._blocks[:used], self._values[:used] = blocks, values
         history = self._starts, self._blocks, self._values, self._inner
-        _append(*history, probe.vector, probe.shares, coefficient)
+        _append(*history, probe.vector, probe.coefficients, coefficient)
         self.rank += 1
 
 
@@ -152,10 +152,14 @@ def _project(
     values: Floats,
     inner: Floats,
     y: Floats,
-    shares: Floats,
+    coefficients: Floats,
     dots: Floats,
 ) -> tuple[float, float]:
-    """Fill shares = W Yᵀ y. Returns yᵀy and yᵀ Y W Yᵀ y."""
+    """Fill coefficients = W Yᵀ y. Returns yᵀy and yᵀ Y W Yᵀ y.
+
+    Column c of Y is the rows `starts[c]` to `starts[c + 1]` of `values`, each a block that begins
+    at the entry given in `blocks`. `inner` is W, and `dots` is filled with Yᵀ y.
+    """
     for column in range(len(dots)):
         total = 0.0
         for b in range(starts[column], starts[column + 1]):
@@ -168,7 +172,7 @@ def _project(
         total = 0.0
         for j in range(len(dots)):
             total += inner[i, j] * dots[j]
-        shares[i] = total
+        coefficients[i] = total
         fall += total * dots[i]
     for j in range(len(y)):
         square += y[j] * y[j]
@@ -177,12 +181,13 @@ def _project(
 
 @summing_kernel
 def _subtract(
-    starts: Integers, blocks: Integers, values: Floats, shares: Floats, vector: Floats
+    starts: Integers, blocks: Integers, values: Floats, coefficients: Floats, vector: Floats
 ) -> None:
-    for column in range(len(shares)):
+    """Take Y times the coefficients from the vector. Y is stored as in `_project`."""
+    for column in range(len(coefficients)):
         for b in range(starts[column], starts[column + 1]):
             for j in range(BLOCK):
-                vector[np.uint64(blocks[b] + j)] -= shares[column] * values[np.uint64(b), j]
+                vector[np.uint64(blocks[b] + j)] -= coefficients[column] * values[np.uint64(b), j]
 
 
 @summing_kernel
@@ -192,11 +197,14 @@ def _append(
     values: Floats,
     inner: Floats,
     vector: Floats,
-    shares: Floats,
-    coefficient: float,
+    coefficients: Floats,
+    corner: float,
 ) -> None:
-    """Make the vector a column of Y, and extend W by Sherman and Morrison's formula."""
-    rank = len(shares)
+    """Make the vector a column of Y, and extend W by Sherman and Morrison's formula.
+
+    Y and W are stored as in `_project`. `coefficients` is W Yᵀ vector, and `corner` extends W.
+    """
+    rank = len(coefficients)
     end = starts[rank]
     for offset in range(0, len(vector), BLOCK):
         used = False
@@ -207,8 +215,8 @@ def _append(
         end += used
     starts[rank + 1] = end
     for i in range(rank):
-        scaled = coefficient * shares[i]
+        scaled = corner * coefficients[i]
         for j in range(rank):
-            inner[i, j] += scaled * shares[j]
+            inner[i, j] += scaled * coefficients[j]
         inner[i, rank] = inner[rank, i] = -scaled
-    inner[rank, rank] = coefficient
+    inner[rank, rank] = corner

@@ -11,7 +11,7 @@ from starmesh.support.arrays import Mask, Vertices
 from starmesh.support.errors import TooLargeError
 
 OPERATIONS_ALWAYS_ALLOWED = 2e9
-OPERATIONS_AN_EDGE = 1e5
+OPERATIONS_PER_EDGE = 1e5
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class Snapshot:
 
     @staticmethod
     def of(graph: Graph, kept: Mask) -> "Snapshot":
+        """Eliminate all but the kept vertices. Raises TooLargeError if that costs too much."""
         if kept.all():
             return Snapshot(graph, kept, graph, None)
         vertices = np.flatnonzero(kept).astype(np.int32)
@@ -38,7 +39,7 @@ class Snapshot:
 
 def affordable_ordering(graph: Graph, terminals: Vertices, edges: int) -> Ordering:
     """An ordering that a site of so many edges can afford to eliminate by, again and again."""
-    limit = OPERATIONS_ALWAYS_ALLOWED + OPERATIONS_AN_EDGE * edges
+    limit = OPERATIONS_ALWAYS_ALLOWED + OPERATIONS_PER_EDGE * edges
     ordering = best_ordering(graph, terminals, passes=3, limit=limit)
     if ordering.cost > limit:
         raise TooLargeError("the graph fills in too much to be eliminated repeatedly")

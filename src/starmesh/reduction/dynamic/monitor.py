@@ -1,8 +1,8 @@
 """The proof that a site's message H is within ε of its Schur complement S, kept up to date.
 
-The claim is that two matrices are positive definite: the room above, (1+ε) S - H, and the room
-below, H - (1-ε) S. An update changes S by c·z zᵀ, which widens one room and narrows the other. If
-the narrowed room stays definite nothing is sent. Otherwise edges of H change until it does.
+The claim is that two slack matrices are positive definite: the upper, (1+ε) S - H, and the lower,
+H - (1-ε) S. An update changes S by c·z zᵀ, which raises one and lowers the other. If that one stays
+definite nothing is sent. Otherwise edges of H change until it does.
 """
 
 from collections.abc import Callable
@@ -15,26 +15,26 @@ from starmesh.laplacian.multifrontal.plan import make_plan
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.reduction.dynamic.factor import LARGEST_SWING, Factor, Probe, UncertainError
 from starmesh.reduction.dynamic.local import Snapshot, affordable_ordering
-from starmesh.reduction.dynamic.outbox import rows
-from starmesh.reduction.dynamic.steering import Course, most_stretched, steer
-from starmesh.reduction.dynamic.store import EdgeStore
+from starmesh.reduction.dynamic.rounding import Rounding
+from starmesh.reduction.dynamic.steering import Repair, most_stretched, steer
+from starmesh.reduction.dynamic.store import EdgeStore, Pair, rows
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.memory import require_memory
 
-LEAST_RATIO = 0.3  # a change that leaves this much of a room's determinant is simply let in
-SEARCHES = (2, 3, 5, 8, 12, 12)  # candidates a room and direction that each round adds
+LEAST_RATIO = 0.3  # a change that leaves this much of a slack's determinant is simply let in
+LEAST_FRUGAL_RATIO = 0.01
+SEARCHES = (2, 3, 5, 8, 12, 12)  # candidates per slack and direction that each round adds
 LARGEST_CUT = 100
 MOST_SUGGESTED = 100
 MOST_VECTORS = 4 * sum(SEARCHES) + LARGEST_CUT + 2
 PRICE = 1.0  # of moving an edge, in log determinant; it falls if the search is hard
-LOAN = 0.01
+TIE = 0.01  # the weight of a provisional edge, in units of ε times its vertex's strength
 
-Pair = tuple[int, int]
 Send = Callable[[int, int, float], None]
 
 
 class Direction(NamedTuple):
-    """A vector b, with the weights that a change forces on b bᵀ in each room."""
+    """A vector b, with the weights that a change forces on b bᵀ in each slack."""
 
     demand: Floats
     pair: Pair | None  # the edge that b is, if it is one
@@ -44,12 +44,23 @@ class Direction(NamedTuple):
 class Monitor:
     """Watches the pairs that lie in one component of a snapshot.
 
-    `held` is H, and `send` must write to it. A method that raises UncertainError leaves the monitor
-    useless, and H in need of a new proof.
+    A method that raises UncertainError leaves the monitor useless, and H in need of a new proof.
+
+    Args:
+        snapshot: The site's graph and its Schur complement S.
+        held: H.
+        epsilon: The error allowed.
+        rounding: The grid for the weights that a repair gives to edges of H.
+        send: Takes an edge's ends and new weight, and must write it to `held`.
+
+    Raises:
+        UncertainError: H is not within ε, or rounding errors hide that it is.
     """
 
-    def __init__(self, snapshot: Snapshot, held: EdgeStore, epsilon: float, send: Send) -> None:
-        """Raises UncertainError unless H is within ε."""
+    def __init__(
+        self, snapshot: Snapshot, held: EdgeStore, epsilon: float, rounding: Rounding, send: Send
+    ) -> None:
+        self._rounding = rounding
         graph, reduced = snapshot.graph, snapshot.reduced
         self._n, self._held, self._epsilon, self._send = graph.n, held, epsilon, send
         self._lifetime = int(np.clip(np.sqrt(graph.m), 32, 512))
@@ -69,11 +80,11 @@ class Monitor:
         scale = min(lifting_scale(exact), lifting_scale(approximate))
         excess = approximate.weights * scale - exact.weights * scale
         allowed = exact.weights * scale * epsilon
-        self._rooms = [
-            Factor(Graph(exact.indptr, exact.indices, room), plan, capacity, scale)
-            for room in (allowed - excess, allowed + excess)
+        self._slacks = [
+            Factor(Graph(exact.indptr, exact.indices, slack), plan, capacity, scale)
+            for slack in (allowed - excess, allowed + excess)
         ]
-        if not all(room.is_definite for room in self._rooms):
+        if not all(slack.is_definite for slack in self._slacks):
             raise UncertainError
         self._interior = None
         if snapshot.ordering is not None:
@@ -83,18 +94,23 @@ class Monitor:
         self._is_faithful = len(grounds) - eliminated == np.count_nonzero(self._kept_in)
 
     @property
-    def is_worn(self) -> bool:
+    def needs_refactoring(self) -> bool:
         """Whether a fresh elimination would be cheaper than carrying on."""
-        return max(room.rank for room in self._rooms) + self.missed / 4 > self._lifetime
+        return max(slack.rank for slack in self._slacks) + self.missed / 4 > self._lifetime
 
     def watches(self, u: int, v: int) -> bool:
+        """Whether both ends lie in one component of the snapshot."""
         return max(u, v) < self._n and self._component[u] == self._component[v]
 
     def reaches_kept(self, vertex: int, count: int = 1) -> bool:
+        """Whether the vertex's component holds at least so many kept vertices."""
         return vertex < self._n and self._kept_in[self._component[vertex]] >= count
 
-    def change(self, u: int, v: int, weight: float, graph: EdgeStore) -> None:
-        """A watched pair of `graph` has just gained a weight of either sign."""
+    def change(self, u: int, v: int, weight: float, graph: EdgeStore, is_frugal: bool) -> None:
+        """A watched pair of `graph` has just gained a weight of either sign.
+
+        A frugal repair, for a site that eliminates nothing, first tries what forwarding would send.
+        """
         if self._kept_in[self._component[u]] < 2:
             return
         if not self._is_faithful:
@@ -110,12 +126,15 @@ class Monitor:
             self._interior.add(probe, weight)
             weight /= 1 + weight * probe.resistance
         growth = self._growth(z, weight, pair)
-        probes = [room.probe(z) for room in self._rooms]
-        trials = list(zip(self._rooms, probes, growth.forced, strict=True))
-        if all(1 + forced * probe.resistance >= LEAST_RATIO for _, probe, forced in trials):
-            for room, probe, forced in trials:
-                room.add(probe, forced)
-        elif graph[u, v] == 0 and (cut := self._relabel(graph)) is not None:
+        probes = [slack.probe(z) for slack in self._slacks]
+        if self._admit(probes, growth.forced, LEAST_RATIO):
+            return
+        if is_frugal:
+            rounded = self._rounding.one(graph[u, v])
+            step, (upper, lower) = rounded - self._held[u, v], growth.forced
+            if step and self._admit(probes, (upper - step, lower + step), LEAST_FRUGAL_RATIO):
+                return self._send(u, v, rounded)
+        if graph[u, v] == 0 and (cut := self._relabel(graph)) is not None:
             self._split(growth, cut)
         else:
             self._suggest(z, weight)
@@ -136,16 +155,27 @@ class Monitor:
         self._kept[vertex] = True
         self._kept_in[self._component[vertex]] += 1
         self._suggest(currents, strength)
-        # The rooms have no width yet at the new vertex, so they borrow some and pay it back.
+        # The slacks are singular at the new vertex. A light edge ties it in during the repair.
         nearby = self._anchors & (self._component == self._component[vertex])
         if not nearby.any():
             raise UncertainError
         anchor = int(np.where(nearby, currents, -np.inf).argmax())
-        loan = LOAN * self._epsilon * strength
-        for room in self._rooms:
-            room.attach(vertex, anchor, loan)
-        repayment = Direction(self._dipole(vertex, anchor), None, (-loan, -loan))
-        self._absorb([self._growth(currents, strength), repayment])
+        tie = TIE * self._epsilon * strength
+        if not 0 < tie < np.inf:
+            raise UncertainError
+        for slack in self._slacks:
+            slack.attach(vertex, anchor, tie)
+        untying = Direction(self._dipole(vertex, anchor), None, (-tie, -tie))
+        self._absorb([self._growth(currents, strength), untying])
+
+    def _admit(self, probes: list[Probe], weights: tuple[float, float], least: float) -> bool:
+        """Add a term of rank one to each slack, if both keep `least` of their determinants."""
+        trials = list(zip(self._slacks, probes, weights, strict=True))
+        if not all(1 + weight * probe.resistance >= least for _, probe, weight in trials):
+            return False
+        for slack, probe, weight in trials:
+            slack.add(probe, weight)
+        return True
 
     def _relabel(self, graph: EdgeStore) -> Edges | None:
         """If a component has split, number them anew and give H's edges across the cut."""
@@ -168,9 +198,9 @@ class Monitor:
             raise UncertainError
 
     def _split(self, growth: Direction, cut: Edges) -> None:
-        """Take the cut out of H, but leave one edge across it in both rooms.
+        """Take the cut out of H, but leave one edge across it in both slacks.
 
-        That bridge keeps the rooms definite as wholes, and cannot help either of the two parts.
+        That bridge keeps the slacks definite as wholes, and cannot help either of the two parts.
         """
         if not 0 < len(cut) <= LARGEST_CUT:
             raise UncertainError
@@ -193,59 +223,60 @@ class Monitor:
                 self._raisable[pair] += float(added.flat[place])
 
     def _growth(self, z: Floats, weight: float, pair: Pair | None = None) -> Direction:
-        """What adding weight·z zᵀ to S does to the rooms."""
+        """What adding weight·z zᵀ to S does to the slacks."""
         return Direction(z, pair, (weight * (1 + self._epsilon), -weight * (1 - self._epsilon)))
 
     def _absorb(self, directions: list[Direction]) -> None:
-        """Let the rooms take in a change, and move edges of H where they cannot do so unaided."""
-        probes = [[room.probe(each.demand) for each in directions] for room in self._rooms]
-        course, held = self._search(directions, probes)
-        moved = np.maximum(held + course.steps, 0)
+        """Let the slacks take in a change, and move edges of H where they cannot do so unaided."""
+        probes = [[slack.probe(each.demand) for each in directions] for slack in self._slacks]
+        repair, held = self._search(directions, probes)
+        moved = np.maximum(held + repair.steps, 0)
+        moved = np.where(moved == held, held, [self._rounding.one(w, 1) for w in moved.tolist()])
         if not np.isfinite(moved).all():
             raise UncertainError
         for (_, pair, _), before, after in zip(directions, held, moved.tolist(), strict=True):
             if pair and after != before:
                 self._send(*pair, after)
-        if not course.arrived:
+        if not repair.is_complete:
             raise UncertainError
         steps = moved - held
         changes = np.array([each.forced for each in directions]).T + np.outer([-1, 1], steps)
-        for room, weights in zip(self._rooms, changes, strict=True):
+        for slack, weights in zip(self._slacks, changes, strict=True):
             for index in np.argsort(-weights, kind="stable"):  # gains first, so it stays definite
                 if weights[index]:
-                    room.add(room.probe(directions[index].demand), float(weights[index]))
+                    slack.add(slack.probe(directions[index].demand), float(weights[index]))
 
     def _search(
         self, directions: list[Direction], probes: list[list[Probe]]
-    ) -> tuple[Course, Floats]:
-        """Add candidate edges to both lists until a good course is found. Also gives H on them."""
+    ) -> tuple[Repair, Floats]:
+        """Add candidate edges to both lists until a good repair is found. Also gives H on them."""
         for turn, count in enumerate((*SEARCHES, 0)):
             pairs = [each.pair for each in directions]
             held = np.array([self._held[pair] if pair else 0.0 for pair in pairs])
             grams = np.array(
-                [room.gram(own) for room, own in zip(self._rooms, probes, strict=True)]
+                [slack.gram(own) for slack, own in zip(self._slacks, probes, strict=True)]
             )
             forced = np.array([each.forced for each in directions]).T.copy()
             movable = np.array([pair is not None for pair in pairs])
-            course = steer(grams, forced, held, movable, PRICE / max(1, turn - 2))
-            if course.arrived and (turn >= 2 or course.gain >= np.log(LEAST_RATIO)):
+            repair = steer(grams, forced, held, movable, PRICE / max(1, turn - 2))
+            if repair.is_complete and (turn >= 2 or repair.gain >= np.log(LEAST_RATIO)):
                 break
-            for pair in self._candidates(directions, course, count):
+            for pair in self._candidates(directions, repair, count):
                 directions.append(Direction(self._dipole(*pair), pair))
-                for room, own in zip(self._rooms, probes, strict=True):
-                    own.append(room.probe(directions[-1].demand))
+                for slack, own in zip(self._slacks, probes, strict=True):
+                    own.append(slack.probe(directions[-1].demand))
             if len(directions) == len(pairs):
                 break
-        return course, held
+        return repair, held
 
-    def _candidates(self, directions: list[Direction], course: Course, count: int) -> list[Pair]:
-        """Edges to lower and to raise, among those stretched most where each room is tightest."""
+    def _candidates(self, directions: list[Direction], repair: Repair, count: int) -> list[Pair]:
+        """Edges to lower and to raise, among those stretched most where each slack is tightest."""
         known, found = {each.pair for each in directions}, []
-        for room, mix in zip(self._rooms, course.strain, strict=True) if count else ():
+        for slack, mix in zip(self._slacks, repair.strain, strict=True) if count else ():
             demand = np.zeros(self._n)
-            for share, each in zip(mix, directions, strict=True):
-                demand += share * each.demand
-            potentials = room.potentials(room.probe(demand))
+            for coefficient, each in zip(mix, directions, strict=True):
+                demand += coefficient * each.demand
+            potentials = slack.potentials(slack.probe(demand))
             for store in self._held, self._raisable:
                 edges = store.slots()
                 arrays = edges.sources, edges.targets, edges.weights

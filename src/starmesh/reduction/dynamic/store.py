@@ -1,10 +1,15 @@
 """A weighted edge set that can be read and changed one edge at a time."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from starmesh.graphs.graph import Edges, Graph
 
 FEWEST_SPARE_SLOTS = 64
+
+Pair = tuple[int, int]
+Row = tuple[int, int, float]  # an edge's ends and weight
 
 
 class EdgeStore:
@@ -14,11 +19,11 @@ class EdgeStore:
         """The edges must be distinct."""
         self._fill(edges)
 
-    def __getitem__(self, pair: tuple[int, int]) -> float:
+    def __getitem__(self, pair: Pair) -> float:
         slot = self._slot(_key(*pair))
         return 0.0 if slot is None else float(self._slots.weights[slot])
 
-    def __setitem__(self, pair: tuple[int, int], weight: float) -> None:
+    def __setitem__(self, pair: Pair, weight: float) -> None:
         key = _key(*pair)
         if (slot := self._slot(key)) is None:
             if len(self._keys) + len(self._later) == len(self._slots):
@@ -37,6 +42,7 @@ class EdgeStore:
         return slots[slots.weights > 0]
 
     def graph(self, n: int) -> Graph:
+        """The edges as a graph on n vertices."""
         return Graph.from_edges(n, self.edges())
 
     def _slot(self, key: int) -> int | None:
@@ -52,6 +58,11 @@ class EdgeStore:
         spare = np.zeros(FEWEST_SPARE_SLOTS + len(edges) // 8, np.int32)
         ordered = Edges.of(self._keys >> 32, self._keys & (2**32 - 1), edges.weights[order])
         self._slots = Edges.concatenate([ordered, Edges.of(spare, spare, spare)])
+
+
+def rows(edges: Edges) -> Iterator[Row]:
+    """The edges one by one, as Python numbers."""
+    return zip(edges.sources.tolist(), edges.targets.tolist(), edges.weights.tolist(), strict=True)
 
 
 def _key(u: int, v: int) -> int:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph, union
-from starmesh.reduction.dynamic.outbox import rows
+from starmesh.reduction.dynamic.store import rows
 from starmesh.support.errors import InputError
 
 
 class Update(NamedTuple):
+    """A site's edge gains `change` in conductance, which may be negative."""
+
     site: int
     source: int
     target: int
@@ -20,12 +22,20 @@ class Update(NamedTuple):
 def mixed_updates(
     parts: Sequence[Graph], rng: np.random.Generator, far_share: float = 0.05
 ) -> Iterator[Update]:
-    """Insertions, deletions and weight changes in equal shares, without end.
+    """Insertions, deletions and weight changes in equal parts, without end.
 
     Each starts from a uniformly random edge, and is observed at that edge's site. A weight change
     multiplies it by a factor between 1/4 and 4. An insertion copies its weight, and joins one of
     its ends to a neighbour of the other in the first graph or, for `far_share` of insertions, to
     any vertex at all. Either may be new to the site.
+
+    Args:
+        parts: Each site's graph at the start.
+        rng: Decides the stream.
+        far_share: The fraction of insertions that go to a uniformly random vertex.
+
+    Yields:
+        Updates that are valid in this order.
     """
     first = union(parts[0].n, (part.edges() for part in parts))
     if first.m == 0:

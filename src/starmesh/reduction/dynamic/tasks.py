@@ -5,10 +5,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from starmesh.coordinator.coding.sets import encode_set
 from starmesh.coordinator.site import Site, site_task
 from starmesh.graphs.graph import Edges
-from starmesh.reduction.dynamic.summary import Summariser
-from starmesh.support.arrays import Mask, Vertices
+from starmesh.reduction.boundary import read_notice
+from starmesh.reduction.dynamic import patches
+from starmesh.reduction.dynamic.catalogue import METHODS
+from starmesh.reduction.dynamic.checked import CheckedSummary
+from starmesh.reduction.dynamic.patches import Patch
+from starmesh.reduction.dynamic.store import Pair
+from starmesh.reduction.dynamic.summary import Summary
 from starmesh.support.errors import InputError
 
 # A deletion may come from a spreadsheet, which keeps 15 digits.
@@ -16,85 +22,74 @@ PRINTING_ERROR = 1e-14
 # A weight that has faded by many orders is all doubt, yet lowering it again is no deletion.
 LARGEST_RESIDUE = 1e-8
 
-Patch = tuple[bool, Edges]  # whether to forget the site's edges first, and new weights (0: none)
-
 
 @dataclass
 class State:
-    """The summary numbers the site's vertices from 0, in the order in which they came."""
+    """A site's summary, its own numbers for vertices, and a bound on each edge's rounding error."""
 
-    summary: Summariser
-    names: list[int]
+    summary: Summary
     numbers: dict[int, int]
-    rounding: dict[tuple[int, int], float] = field(default_factory=dict)  # bound on an edge's error
-    postponed: tuple[int, int, float] | None = None
-
-    def named(self, edges: Edges) -> Edges:
-        if len(edges) > len(self.names) // 8:
-            return edges.renumbered(np.array(self.names, np.int32))
-        sources, targets = ([self.names[v] for v in end] for end in (edges.sources, edges.targets))
-        return Edges.of(sources, targets, edges.weights)
-
-    def patch(self) -> Patch | None:
-        message = self.summary.outbox.take()
-        return message and (message[0], self.named(message[1]))
+    rounding: dict[Pair, float] = field(default_factory=dict)
 
 
 @site_task
-def send_summary(site: Site, shared: Mask, epsilon: float | None) -> Patch | None:
-    touched = site.graph.touched()
-    summary = Summariser(site.graph.induced(touched), shared, epsilon, site.rng("dynamic"))
-    names = touched.tolist()
-    state = site.memory["dynamic"] = State(summary, names, {v: i for i, v in enumerate(names)})
-    return state.patch()
+def forward_graph(site: Site, method: int, epsilon: float | None) -> Patch:
+    """Open and start a method that eliminates nothing. `method` is its place in the table."""
+    open_summary(site, method, epsilon)
+    return send_summary(site)
 
 
 @site_task
-def observe_update(site: Site, source: int, target: int, change: float) -> Patch | Vertices | None:
-    """A patch, nothing, or the ends that are new here: the update then waits to hear of them."""
+def open_summary(site: Site, method: int, epsilon: float | None) -> tuple[int, int] | None:
+    """Open a method. Ours replies with the bytes of forwarding the graph, and of its vertices."""
+    names = site.vertices.tolist()
+    make = list(METHODS.values())[method].load()
+    summary = make(site.own_graph(), names, epsilon, site.rng("dynamic"))
+    site.memory["dynamic"] = State(summary, {name: own for own, name in enumerate(names)})
+    if isinstance(summary, CheckedSummary):
+        return patches.size(summary.forwarding_start), len(encode_set(site.vertices, site.n))
+    return None
+
+
+@site_task
+def send_summary(site: Site, notice: bytes | None = None, boundary_cost: float = 0.0) -> Patch:
+    """The first message. Without a notice of the boundary, the site keeps every vertex."""
     state: State = site.memory["dynamic"]
-    arrivals = [end for end in (source, target) if end not in state.numbers]
-    if arrivals:
-        _changed_weight(0.0, change, 0.0)
-        state.postponed = source, target, change
-        return np.array(arrivals, np.int32)
-    _apply(state, source, target, change)
-    return state.patch()
+    kept = np.ones(len(site.vertices), bool) if notice is None else read_notice(site, notice)
+    return state.summary.start(kept, boundary_cost)
 
 
 @site_task
-def learn_shared(site: Site, shared: Vertices) -> Patch | None:
-    """These vertices are terminals, or have had edges at another site."""
+def observe_update(site: Site, source: int, target: int, change: float) -> Patch | None:
+    """Apply an update, and return what the coordinator must hear of it."""
     state: State = site.memory["dynamic"]
-    if state.postponed is None:
-        for vertex in shared.tolist():
-            state.summary.share(state.numbers[vertex])
-        return state.patch()
-    update, state.postponed = state.postponed, None
-    for end in update[:2]:
-        if end not in state.numbers:
-            state.numbers[end] = len(state.names)
-            state.names.append(end)
-            state.summary.add_vertex(end in shared)
-    _apply(state, *update)
-    return state.patch()
-
-
-@site_task
-def hand_over_current_edges(site: Site) -> Edges:
-    state: State = site.memory["dynamic"]
-    return state.named(state.summary.graph.edges())
-
-
-def _apply(state: State, source: int, target: int, change: float) -> None:
-    u, v = sorted((state.numbers[source], state.numbers[target]))
-    before, rounding = state.summary.graph[u, v], state.rounding.get((u, v), 0.0)
+    summary, numbers = state.summary, state.numbers
+    for end in source, target:
+        if end not in numbers:
+            _changed_weight(0.0, change, 0.0)  # refuses before anything has changed
+            numbers[end] = len(numbers)
+            summary.outbox.names.append(end)
+    u, v = sorted((numbers[source], numbers[target]))
+    before, rounding = summary.graph[u, v], state.rounding.get((u, v), 0.0)
     weight = _changed_weight(before, change, rounding)
     state.rounding[u, v] = rounding + math.ulp(max(before, weight)) * (before > 0)
     if weight == 0:
         del state.rounding[u, v]
-    if weight != before:
-        state.summary.set_weight(u, v, weight)
+    return summary.set_weight(u, v, weight) if weight != before else None
+
+
+@site_task
+def keep_vertex(site: Site, vertex: int) -> Patch | bool | None:
+    """Another site now has an edge at this vertex. False says that the site keeps all anyway."""
+    state: State = site.memory["dynamic"]
+    return state.summary.is_eliminating and state.summary.keep(state.numbers[vertex])
+
+
+@site_task
+def hand_over_current_edges(site: Site) -> Edges:
+    """The site's present edges, at full precision."""
+    state: State = site.memory["dynamic"]
+    return state.summary.outbox.named(state.summary.graph.edges())
 
 
 def _changed_weight(weight: float, change: float, rounding: float) -> float:

@@ -1,0 +1,31 @@
+"""The ways to follow a changing graph. Each is a `Summary` class, which runs at every site."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from starmesh.support.method import Method
+
+BoundaryUse = Literal["never", "always", "if cheap"]
+
+
+@dataclass(frozen=True)
+class DynamicMethod(Method):
+    """`boundary` says when the coordinator finds the boundary, so that sites can eliminate."""
+
+    boundary: BoundaryUse = "never"
+
+
+def _entry(
+    name: str, label: str, summary: str, boundary: BoundaryUse = "never"
+) -> tuple[str, DynamicMethod]:
+    return name, DynamicMethod(name, label, f"starmesh.reduction.dynamic.{summary}", (), boundary)
+
+
+METHODS = dict(
+    [
+        _entry("dynamic", "Dynamic", "checked:CheckedSummary", "if cheap"),
+        _entry("forward", "Rounded forwarding, coded", "summary:Forwarding"),
+        _entry("forward-plain", "Rounded forwarding", "summary:PlainForwarding"),
+        _entry("walks", "Random walks (the paper)", "walks:WalkSummary", "always"),
+    ]
+)
