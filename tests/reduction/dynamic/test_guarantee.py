@@ -21,17 +21,38 @@ from oracles import (
 
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.assignment import by_vertex
-from starmesh.reduction.dynamic import local, summary
+from starmesh.graphs.graph import Graph
+from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.spectrum.error import spectral_range
+from starmesh.reduction.dynamic import allowance, coordinator, local
+from starmesh.reduction.dynamic import checked as checked_summary
 from starmesh.reduction.dynamic.coordinator import DynamicProtocol
 from starmesh.reduction.dynamic.streams import mixed_updates
+
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def let_sites_eliminate(patch):
+    """It does not pay on graphs this small."""
+    patch.setattr(checked_summary, "MOST_KEPT", 1)
+    patch.setattr(allowance, "MOST_OVER_FORWARDING", 1e6)
+    patch.setattr(coordinator, "DEAREST_BOUNDARY", 1e6)
+    patch.setattr(coordinator, "THICKEST_BOUNDARY", 1e6)
+
+
+@pytest.fixture
+def _eliminating(monkeypatch):
+    let_sites_eliminate(monkeypatch)
 
 
 class Checked:
     """A reduction beside a dictionary of the edges that it should have."""
 
-    def __init__(self, parts, terminals, epsilon):
+    def __init__(self, parts, terminals, epsilon, method="dynamic"):
         self.sites, self.terminals, self.epsilon = Sites.local(parts), list(terminals), epsilon
-        self.reduction, self.n = DynamicProtocol(self.sites, self.terminals, epsilon), parts[0].n
+        self.reduction = DynamicProtocol(self.sites, self.terminals, epsilon, method)
+        self.n = parts[0].n
         self.weights = {
             (site, int(u), int(v)): float(weight)
             for site, part in enumerate(parts)
@@ -100,9 +121,8 @@ def test_every_update_keeps_the_guarantee_in_exact_arithmetic(seed, epsilon, ord
             )
         )
     with pytest.MonkeyPatch.context() as patch:
-        if eliminating:  # which does not pay on graphs this small
-            for name, value in {"MOST_KEPT": 1, "LEAST_SAVING": 0, "MOST_DEBT": 1000}.items():
-                patch.setattr(summary, name, value)
+        if eliminating:
+            let_sites_eliminate(patch)
         checked = Checked(parts, rng.choice(11, 4, replace=False).tolist(), epsilon)
         for _ in range(15):
             checked.update(*wild_update(checked, rng, orders))
@@ -120,6 +140,7 @@ def test_hidden_updates_use_up_epsilon_but_never_exceed_it():
 
 
 @pytest.mark.parametrize("epsilon", [0.3, None])
+@pytest.mark.usefixtures("_eliminating")
 def test_sites_that_eliminate_follow_a_mixed_stream(epsilon):
     parts = by_vertex(grid_graph(24, 5), np.arange(120) // 60, 2)
     checked = Checked(parts, [0, 4, 62, 115, 119], epsilon)
@@ -138,6 +159,7 @@ def two_cliques(epsilon):
 
 
 @pytest.mark.parametrize("epsilon", [0.3, None])
+@pytest.mark.usefixtures("_eliminating")
 def test_components_split_and_join(epsilon):
     checked = two_cliques(epsilon)
     for update, components in [
@@ -154,6 +176,7 @@ def test_components_split_and_join(epsilon):
 
 
 @pytest.mark.parametrize("epsilon", [0.3, None])
+@pytest.mark.usefixtures("_eliminating")
 def test_an_edge_at_another_site_brings_back_an_eliminated_vertex(epsilon):
     checked = two_cliques(epsilon)
     checked.update(1, 10, 30, 50.0)
@@ -161,6 +184,7 @@ def test_an_edge_at_another_site_brings_back_an_eliminated_vertex(epsilon):
     assert 1 < checked.sent < 50
 
 
+@pytest.mark.usefixtures("_eliminating")
 def test_changes_deep_inside_a_site_cost_nothing():
     checked = two_cliques(0.3)
     before = checked.sites.ledger.total
@@ -185,19 +209,70 @@ def test_an_edge_that_fades_slowly_is_followed_all_the_way():
         checked.check_in_floats()
 
 
-def test_a_site_stops_eliminating_once_that_costs_more_than_forwarding():
-    parts = [grid_graph(12, 12)]
-    checked = Checked(parts, range(12), None)
-    for update in islice(mixed_updates(parts, np.random.default_rng(0)), 200):
+def follow_beside_forwarding(parts, terminals, epsilon, updates):
+    """Ours must keep its bound on bytes after every update."""
+    ours, rival = (Checked(parts, terminals, epsilon, name) for name in ("dynamic", "forward"))
+    for update in updates(ours):
+        ours.update(*update)
+        rival.update(*update)
+        sent, forwarded = (each.sites.ledger.total.bytes_sent for each in (ours, rival))
+        assert sent <= 1.1 * forwarded + 50 * len(parts)
+    ours.check_in_floats()
+
+
+@settings(max_examples=12)
+@given(seed=st.integers(0, 2**32), epsilon=st.sampled_from([0.3, 1.0, 0.02, None]))
+def test_no_stream_costs_much_more_than_forwarding(seed, epsilon):
+    rng = np.random.default_rng(seed)
+    parts = [random_graph(13, rng.integers(60), rng.integers(2**32), 1) for _ in range(2)]
+    follow_beside_forwarding(
+        parts, range(4), epsilon, lambda ours: (wild_update(ours, rng, 1) for _ in range(150))
+    )
+
+
+@pytest.mark.parametrize("epsilon", [0.3, None])
+def test_a_stream_that_keeps_making_boundary_vertices_ends_elimination_in_time(epsilon):
+    rng, edges = np.random.default_rng(0), grid_graph(2000, 4).edges()
+    graph = Graph.from_edges(8000, edges.with_weights(10 ** rng.uniform(-2, 2, len(edges))))
+    parts, terminals = by_vertex(graph, np.arange(8000) // 4000, 2), [0, 2500, 5000, 7999]
+    networks = Sites.local(parts), Sites.local(parts)
+    ours = DynamicProtocol(networks[0], terminals, epsilon)
+    rival = DynamicProtocol(networks[1], terminals, epsilon, "forward")
+    assert 10 * networks[0].ledger.total.bytes_sent < networks[1].ledger.total.bytes_sent
+    for update in rng.integers([0, 0, 4000], [2, 4000, 8000], (100, 3)).tolist():
+        ours.update(*update, 1.0)
+        rival.update(*update, 1.0)
+        sent, forwarded = (sites.ledger.total.bytes_sent for sites in networks)
+        assert sent <= 1.1 * forwarded + 100
+    assert networks[0].ledger.total.edges_sent > graph.m
+    exact = schur_complement(ours.whole_graph(), terminals)
+    assert spectral_range(exact, ours.graph()).error <= (epsilon or 1e-9)
+
+
+@pytest.mark.parametrize("method", ["forward", "forward-plain"])
+@pytest.mark.parametrize("epsilon", [0.3, 0.02, None])
+def test_forwarding_keeps_epsilon(method, epsilon):
+    rng = np.random.default_rng(0)
+    checked = Checked(
+        [random_graph(11, 20, seed, 40) for seed in (0, 1)], range(4), epsilon, method
+    )
+    for _ in range(15):
+        checked.update(*wild_update(checked, rng, 40))
+        checked.check_in_fractions()
+
+
+def test_the_walk_based_scheme_follows_a_mixed_stream():
+    parts = by_vertex(grid_graph(24, 5), np.arange(120) // 60, 2)
+    checked = Checked(parts, [0, 4, 62, 115, 119], 0.2, "walks")
+    for update in islice(mixed_updates(parts, np.random.default_rng(1), far_share=0.2), 150):
         checked.update(*update)
-    checked.check_in_floats()
-    assert checked.sent <= 200 + 2 * parts[0].m + 66
+        checked.check_in_floats()
 
 
 def test_a_graph_too_costly_to_eliminate_is_forwarded(monkeypatch):
     checked = two_cliques(0.3)
     monkeypatch.setattr(local, "OPERATIONS_ALWAYS_ALLOWED", 1)
-    monkeypatch.setattr(local, "OPERATIONS_AN_EDGE", 0)
+    monkeypatch.setattr(local, "OPERATIONS_PER_EDGE", 0)
     for update in islice(mixed_updates([checked.whole()], np.random.default_rng(0)), 100):
         if update.source != 40 != update.target:
             checked.update(*update)

@@ -12,9 +12,12 @@ from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.site import Site, task_code
 from starmesh.coordinator.sites import LocalEngine, Sites
 from starmesh.graphs.assignment import by_vertex
+from starmesh.reduction.dynamic import patches
+from starmesh.reduction.dynamic.catalogue import METHODS
 from starmesh.reduction.dynamic.coordinator import DynamicProtocol
+from starmesh.reduction.dynamic.rounding import Rounding
 from starmesh.reduction.dynamic.streams import mixed_updates
-from starmesh.reduction.dynamic.tasks import observe_update
+from starmesh.reduction.dynamic.tasks import observe_update, open_summary
 from starmesh.support.errors import InputError
 
 PARTS = by_vertex(grid_graph(24, 5), np.arange(120) // 60, 2)
@@ -111,6 +114,12 @@ def test_a_new_vertex_may_have_any_number():
     assert weights(reduction.graph())[0, 1] == pytest.approx(2.0)
 
 
+def test_changing_a_result_leaves_later_ones_alone():
+    reduction = one_edge(1.0)
+    reduction.graph().weights[:] = 7
+    assert reduction.graph().weights.tolist() == [1.0, 1.0]
+
+
 def test_sites_without_edges_can_grow_a_graph():
     reduction = DynamicProtocol(Sites.local([graph_of(3, [])] * 2), [0, 2], 0.3)
     assert reduction.graph().m == 0
@@ -131,14 +140,18 @@ class Tap(LocalEngine):
             if wire.decode(request)[0] == task_code(observe_update):
                 carried = [] if wire.decode(replies[index]) == (None,) else carried[1:]
             self.size += sum(map(len, carried))
-            self.edges += sum(wire.count_edges(wire.decode(message)) for message in carried)
+            (reply,) = wire.decode(replies[index])
+            if wire.decode(request)[0] != task_code(open_summary) and reply is not None:
+                is_patch = reply is not False and not isinstance(reply, bytes)
+                self.edges += len(patches.read(reply, Rounding(0.3))[1]) if is_patch else 0
         return replies
 
 
-def test_the_ledger_holds_everything_but_the_input():
+@pytest.mark.parametrize("method", METHODS)
+def test_the_ledger_holds_everything_but_the_input(method):
     tap = Tap([Site(index, part) for index, part in enumerate(PARTS)])
     sites = Sites(tap, 2, 120)
-    reduction = DynamicProtocol(sites, TERMINALS, 0.3)
+    reduction = DynamicProtocol(sites, TERMINALS, 0.3, method)
     for update in stream(200):
         reduction.update(*update)
     assert list(sites.ledger.phases) == ["boundary", "edges", "updates"]

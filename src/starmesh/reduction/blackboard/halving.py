@@ -35,7 +35,7 @@ def repeated_halving(sites: Sites, terminals: Vertices, epsilon: float) -> Graph
     Returns:
         A graph whose vertex i is terminals[i].
     """
-    kept = max(2, len(announce_kept(sites, terminals)))
+    kept = max(2, int(announce_kept(sites, terminals).kept.sum()))
     edges = sum(sites.post(eliminate_interior))
     top = int(math.log2(max(1, edges / (kept * _rate(kept, 1, epsilon)))))
     posts = sites.post(post_level, top, None)

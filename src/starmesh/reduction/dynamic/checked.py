@@ -31,7 +31,6 @@ MOST_KEPT = 0.2  # the fraction of its vertices that a site may keep and still t
 LEAST_THINNING = 20  # edges per edge of a typical sample, from which a site tries sampling
 NOTICE_BYTES = 16  # more than a request to keep a vertex takes, with an empty reply
 RESUMING_SPARE = 0.02  # spare bytes per forwarded byte at which a site leaves forwarding again
-FRUGAL = 1.0
 
 
 class CheckedSummary(Summary):
@@ -109,9 +108,9 @@ class CheckedSummary(Summary):
         allowance = self._allowance
         allowance.spent += patches.size(patch)
         self.outbox.mark_sent()
-        if self._can_monitor and self._monitor is None:
-            if allowance.spare >= RESUMING_SPARE * allowance.forwarded:
-                self._or_forward(self._rebuild_unchanged)
+        is_idle = self._can_monitor and self._monitor is None
+        if is_idle and allowance.spare >= RESUMING_SPARE * allowance.forwarded:
+            self._or_forward(self._rebuild_unchanged)
         return patch
 
     def _forward(self) -> None:
@@ -139,10 +138,9 @@ class CheckedSummary(Summary):
             self._keep(v)
 
     def _follow(self, u: int, v: int, change: float) -> None:
-        monitor, allowance = self._monitor, self._allowance
+        monitor = self._monitor
         if monitor is not None and monitor.watches(u, v):
-            is_frugal = allowance.tracks_edges and allowance.spare < FRUGAL * allowance.whole
-            self._attempt(lambda: monitor.change(u, v, change, self.graph, is_frugal), [u, v])
+            self._attempt(lambda: monitor.change(u, v, change, self.graph), [u, v])
         elif self._eliminated.isdisjoint((u, v)):
             if (exact := self.graph[u, v] + self._mesh[u, v]) == np.inf:
                 raise InputError("a weight of the result is beyond the largest float")

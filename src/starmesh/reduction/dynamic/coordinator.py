@@ -22,6 +22,7 @@ from starmesh.sparsifiers.sampling import checked_epsilon
 from starmesh.support.errors import InputError
 
 DEAREST_BOUNDARY = 0.05  # its predicted bytes, per byte of forwarding the graphs
+THICKEST_BOUNDARY = 0.1  # kept vertices per vertex; with more, eliminating cannot save tenfold
 BOUNDARY_OVERHEAD = 20  # bytes per site that frame the search and its notices
 
 
@@ -114,9 +115,11 @@ class DynamicProtocol:
         if use == "never":
             return sites.ask(tasks.forward_graph, place, epsilon)
         sizes = [each for each in sites.ask(tasks.open_summary, place, epsilon) if each]
-        forwarding, lists = (sum(each[column] for each in sizes) for column in (0, 1))
-        search = lists + BOUNDARY_OVERHEAD * sites.count
-        if use == "if cheap" and search + len(self._terminals) > DEAREST_BOUNDARY * forwarding:
+        forwarding, lists, vertices = (sum(each[column] for each in sizes) for column in range(3))
+        search, terminals = lists + BOUNDARY_OVERHEAD * sites.count, len(self._terminals)
+        is_dear = search + terminals > DEAREST_BOUNDARY * forwarding
+        is_thick = vertices - sites.n + terminals > THICKEST_BOUNDARY * sites.n
+        if use == "if cheap" and (is_dear or is_thick):
             return sites.ask(tasks.send_summary)
         boundary = find_boundary(sites, self._terminals)
         notices = [boundary.notice(site) for site in range(sites.count)]

@@ -22,7 +22,7 @@ from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.memory import require_memory
 
 LEAST_RATIO = 0.3  # a change that leaves this much of a slack's determinant is simply let in
-LEAST_FRUGAL_RATIO = 0.01
+LEAST_FORWARDED_RATIO = 0.01  # the same, for a change that is sent at its rounded weight
 SEARCHES = (2, 3, 5, 8, 12, 12)  # candidates per slack and direction that each round adds
 LARGEST_CUT = 100
 MOST_SUGGESTED = 100
@@ -106,11 +106,8 @@ class Monitor:
         """Whether the vertex's component holds at least so many kept vertices."""
         return vertex < self._n and self._kept_in[self._component[vertex]] >= count
 
-    def change(self, u: int, v: int, weight: float, graph: EdgeStore, is_frugal: bool) -> None:
-        """A watched pair of `graph` has just gained a weight of either sign.
-
-        A frugal repair, for a site that eliminates nothing, first tries what forwarding would send.
-        """
+    def change(self, u: int, v: int, weight: float, graph: EdgeStore) -> None:
+        """A watched pair of `graph` has just gained a weight of either sign."""
         if self._kept_in[self._component[u]] < 2:
             return
         if not self._is_faithful:
@@ -129,10 +126,10 @@ class Monitor:
         probes = [slack.probe(z) for slack in self._slacks]
         if self._admit(probes, growth.forced, LEAST_RATIO):
             return
-        if is_frugal:
+        if self._interior is None:  # first try what forwarding would send
             rounded = self._rounding.one(graph[u, v])
             step, (upper, lower) = rounded - self._held[u, v], growth.forced
-            if step and self._admit(probes, (upper - step, lower + step), LEAST_FRUGAL_RATIO):
+            if step and self._admit(probes, (upper - step, lower + step), LEAST_FORWARDED_RATIO):
                 return self._send(u, v, rounded)
         if graph[u, v] == 0 and (cut := self._relabel(graph)) is not None:
             self._split(growth, cut)

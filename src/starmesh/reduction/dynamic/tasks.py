@@ -40,14 +40,15 @@ def forward_graph(site: Site, method: int, epsilon: float | None) -> Patch:
 
 
 @site_task
-def open_summary(site: Site, method: int, epsilon: float | None) -> tuple[int, int] | None:
-    """Open a method. Ours replies with the bytes of forwarding the graph, and of its vertices."""
+def open_summary(site: Site, method: int, epsilon: float | None) -> tuple[int, int, int] | None:
+    """Open a method. Ours replies with the bytes of its graph and vertices, and their number."""
     names = site.vertices.tolist()
     make = list(METHODS.values())[method].load()
     summary = make(site.own_graph(), names, epsilon, site.rng("dynamic"))
     site.memory["dynamic"] = State(summary, {name: own for own, name in enumerate(names)})
     if isinstance(summary, CheckedSummary):
-        return patches.size(summary.forwarding_start), len(encode_set(site.vertices, site.n))
+        listed = encode_set(site.vertices, site.n)
+        return patches.size(summary.forwarding_start), len(listed), len(names)
     return None
 
 
