@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from starmesh.reduction.dynamic.factor import UncertainError
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.jit import kernel
 
@@ -40,19 +41,26 @@ def steer(grams: Floats, forced: Floats, held: Floats, movable: Mask, price: flo
 
     Returns:
         The repair that the search ends with, complete or not.
+
+    Raises:
+        UncertainError: The weights lie so far apart that the search overflows.
     """
     roots = np.sqrt(np.maximum(*grams.diagonal(axis1=1, axis2=2)))
-    units = roots * roots
     scaled, applied = grams / roots / roots[:, None], np.zeros_like(forced)
-    steps, lowest, waiting = np.zeros(len(held)), -held * units, forced * units
-    gain = _follow(scaled, waiting, lowest, movable, price, steps, applied)
-    strain = np.empty_like(forced)
-    for slack in UPPER, LOWER:
-        tightest = np.argmax(scaled[slack].diagonal() * -np.minimum(applied[slack], -1e-3))
-        strain[slack] = -applied[slack] * scaled[slack, tightest]
-        strain[slack, tightest] += 1
-    steps = np.where((steps <= lowest) & movable, -held, steps / units)
-    return Repair(steps, not waiting.any(), gain, strain * roots.min() / roots)
+    steps, strain = np.zeros(len(held)), np.empty_like(forced)
+    with np.errstate(over="ignore", invalid="ignore"):  # either is refused below
+        units = roots * roots
+        lowest, waiting = -held * units, forced * units
+        gain = _follow(scaled, waiting, lowest, movable, price, steps, applied)
+        for slack in UPPER, LOWER:
+            tightest = np.argmax(scaled[slack].diagonal() * -np.minimum(applied[slack], -1e-3))
+            strain[slack] = -applied[slack] * scaled[slack, tightest]
+            strain[slack, tightest] += 1
+        steps = np.where((steps <= lowest) & movable, -held, steps / units)
+        strain *= roots.min() / roots
+    if not (np.isfinite(steps).all() and np.isfinite(strain).all()):
+        raise UncertainError
+    return Repair(steps, not waiting.any(), gain, strain)
 
 
 @kernel
