@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from starmesh.coordinator.coding.edges import code_edges
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.laplacian.spectrum.error import spectral_range
@@ -51,9 +51,9 @@ def adaptive(sites: Sites, terminals: Vertices, epsilon: float | None = None) ->
     """
     if epsilon is None or (chance := _first_chance(sites, len(terminals), epsilon)) is None:
         return certified(sites, terminals, epsilon)
-    bits = math.ceil(-math.log2(ROUNDING * epsilon)) - 1
-    allowed = (1 + epsilon) / (1 + 0.5 ** (bits + 1)) - 1  # what rounding leaves to sampling
-    posts = sites.post(post_uniform_sample, terminals, chance, bits)
+    rounding = ROUNDING * epsilon
+    allowed = (1 + epsilon) / (1 + rounding) - 1  # what rounding leaves to sampling
+    posts = sites.post(post_uniform_sample, terminals, chance, rounding)
     board = posts.derived(first_board, sites.n, tuple(terminals.tolist()), sites.seed, chance)
     aim, rng = epsilon, sites.rng()
     while True:
@@ -108,6 +108,7 @@ class _Sample:
     edges: Edges
     draws: Floats
     chances: Floats
+    rounding: float
     reading: tuple[Callable[..., Board], tuple[Hashable, ...]]
 
 
@@ -119,14 +120,13 @@ def post_size(site: Site) -> tuple[int, int, bool]:
 
 
 @site_task
-def post_uniform_sample(site: Site, terminals: Vertices, chance: float, bits: int) -> Post:
-    """Round the site's weights, draw once for each edge, and post those drawn under the chance."""
+def post_uniform_sample(site: Site, terminals: Vertices, chance: float, rounding: float) -> Post:
+    """Draw once for each of the site's edges, and post those whose draws are under the chance."""
     edges = site.edges()
-    edges = edges.with_weights(round_weights(edges.weights, bits))
     draws, chances = site.rng("board").random(len(edges)), np.full(len(edges), chance)
     reading = first_board, (site.n, tuple(terminals.tolist()), site.seed, chance)
-    site.memory["board"] = _Sample(edges, draws, chances, reading)
-    return edges[draws < chances], False
+    site.memory["board"] = _Sample(edges, draws, chances, rounding, reading)
+    return code_edges(edges[draws < chances], rounding), False
 
 
 @site_task
@@ -137,4 +137,5 @@ def post_more(site: Site, whole: float, harmonic: float) -> Post:
     before = sample.chances
     sample.chances, is_short = Round(board.sketch, rates).raised(sample.edges, before)
     sample.reading = next_board, (board, rates)
-    return sample.edges[(before <= sample.draws) & (sample.draws < sample.chances)], is_short
+    drawn = (before <= sample.draws) & (sample.draws < sample.chances)
+    return code_edges(sample.edges[drawn], sample.rounding), is_short

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.coordinator.blackboard import Posts
+from starmesh.coordinator.coding.edges import CodedEdges
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.reduction.blackboard.leverage import LeverageSketch
 from starmesh.support.arrays import Floats, Vertices
 
 GROWTH = 3.0  # the most that a chance is multiplied by in one round
 
-Post = tuple[Edges, bool]  # a site's newly drawn edges, and whether GROWTH held a chance back
+Post = tuple[CodedEdges, bool]  # newly drawn edges, and whether GROWTH held a chance back
 
 
 class Rates(NamedTuple):
@@ -74,7 +75,7 @@ def first_board(
     posts: Posts[Post], n: int, terminals: tuple[int, ...], seed: int, chance: float
 ) -> Board:
     """The board after the uniform round."""
-    edges = Edges.concatenate(edges for edges, _ in posts)
+    edges = Edges.concatenate(coded.decode() for coded, _ in posts)
     kept = np.array(terminals, np.int32)
     return Board(n, kept, seed, chance, (), edges, np.full(len(edges), chance))
 
@@ -82,7 +83,7 @@ def first_board(
 def next_board(posts: Posts[Post], board: Board, rates: Rates) -> Board:
     """The board after one more round. No chance is posted: readers work them out."""
     rounds = (*board.rounds, Round(board.sketch, rates))
-    new = Edges.concatenate(edges for edges, _ in posts)
+    new = Edges.concatenate(coded.decode() for coded, _ in posts)
     chances = np.full(len(new), board.first_chance)
     for earlier in board.rounds:
         chances = earlier.raised(new, chances)[0]

@@ -15,7 +15,7 @@ from starmesh.reduction.dynamic.rounding import COARSE
 from starmesh.reduction.dynamic.store import EdgeStore, Pair, rows
 from starmesh.reduction.dynamic.summary import Summary
 from starmesh.sparsifiers.sampling import OVERSAMPLING
-from starmesh.support.arrays import Floats, Integers, Mask
+from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.errors import InputError, TooLargeError
 
 MOST_STEPS = 64  # a walk that has not ended by then makes its vertex a terminal
@@ -86,20 +86,22 @@ class Walks:
 
 
 def _visits(
-    graph: Graph, terminal: Mask, starts: Integers, rng: np.random.Generator
+    graph: Graph, terminal: Mask, starts: Vertices, rng: np.random.Generator
 ) -> tuple[Integers, Integers, Floats]:
     """For every visit of every walk: the walk, the vertex, and the resistance walked so far."""
     owner = np.repeat(np.arange(graph.n), graph.degrees())
     cumulative = np.cumsum(graph.weights / graph.strengths()[owner])
     before = np.append(0.0, cumulative)[graph.indptr]
-    steps = [(np.arange(len(starts)), starts, np.zeros(len(starts)))]
+    walk, vertex, resistance = np.arange(len(starts)), starts, np.zeros(len(starts))
+    steps = [(walk, vertex, resistance)]
     for _ in range(MOST_STEPS):
-        going = ~terminal[steps[-1][1]]
-        walk, vertex, resistance = (array[going] for array in steps[-1])
+        going = ~terminal[vertex]
+        walk, vertex, resistance = walk[going], vertex[going], resistance[going]
         entry = np.searchsorted(cumulative, before[vertex] + rng.random(len(walk)), side="right")
         entry = np.clip(entry, graph.indptr[vertex], graph.indptr[vertex + 1] - 1)
         with np.errstate(over="ignore"):  # a subnormal weight has infinite resistance
-            steps.append((walk, graph.indices[entry], resistance + 1 / graph.weights[entry]))
+            vertex, resistance = graph.indices[entry], resistance + 1 / graph.weights[entry]
+        steps.append((walk, vertex, resistance))
     walks, vertices, resistances = map(np.concatenate, zip(*steps, strict=True))
     return walks, vertices, resistances
 
@@ -119,7 +121,7 @@ class WalkSummary(Summary):
         if self.epsilon is None:
             raise InputError("method walks needs a value for epsilon")
         self._private = set(np.flatnonzero(~kept).tolist())
-        self._per_log_vertex = 1 / self.epsilon / self.epsilon
+        self._inverse_square = 1 / self.epsilon / self.epsilon
         self.outbox.held = self._restart()
         return self.outbox.whole(self.outbox.held.edges())
 
@@ -139,7 +141,7 @@ class WalkSummary(Summary):
         extra = edges[self.rng.random(len(edges)) < fraction]
         terminal[extra.sources] = terminal[extra.targets] = True
         self._updates_left = math.ceil(fraction * len(edges))
-        self._rate = math.log(max(n, 2)) * self._per_log_vertex
+        self._rate = math.log(max(n, 2)) * self._inverse_square
         self._walks = Walks(graph, terminal, math.ceil(min(self._rate, MOST_WALKS)), self.rng)
         self._sketch = LeverageSketch.of(graph, np.empty(0, np.int32), self.rng)
         direct = edges[terminal[edges.sources] & terminal[edges.targets]]
@@ -170,8 +172,8 @@ class WalkSummary(Summary):
         for pair in pairs:
             self._draws[pair] = self._draws[pair] or 1 - self.rng.random()
             self.outbox.put(*pair, 0.0)
-        weights = [self._paths[pair] + self.graph[pair] for pair in pairs]
-        edges = Edges.of(*zip(*pairs, strict=True), weights)
+        changed = [(*pair, self._paths[pair] + self.graph[pair]) for pair in pairs]
+        edges = Edges.of(*zip(*changed, strict=True))
         for row in rows(self._sample(edges, np.array([self._draws[pair] for pair in pairs]))):
             self.outbox.put(*row)
 
