@@ -39,7 +39,8 @@ def random_regular(n: int, degree: int, rng: np.random.Generator) -> Graph:
         A simple graph whose weights are all 1.
 
     Raises:
-        InputError: No such graph exists, or it would not fit in memory.
+        InputError: No such graph exists.
+        TooLargeError: It would not fit in memory.
 
     Example:
         >>> random_regular(6, 3, np.random.default_rng(0)).degrees().tolist()

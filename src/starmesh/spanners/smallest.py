@@ -20,9 +20,8 @@ from starmesh.support.progress import report
 # These trade time or bytes against the spanner's size, and never affect its stretch.
 THIN_ABOVE = 4  # edges per vertex
 MANY_ROOTS = 256  # exact trees from more than these leave little to thin out
-SEARCH_FRACTION = (
-    1 / 3
-)  # all edges give a smaller spanner, so a search has to save most of the bytes
+# All edges give a smaller spanner, so a search has to save most of the bytes.
+SEARCH_FRACTION = 1 / 3
 POLISH_EFFORT = {"sources": 4e6, "pairs": 2.5e7, "terminals": 4e6}  # roots × edges × passes
 POLISH_PASSES = 8
 LEAST_GAIN = 0.001  # the fraction of edges saved for which another pass is made

@@ -44,7 +44,8 @@ def required_plan(graph: Graph, passes: float, job: str, advice: str) -> Plan:
         advice: What a refusal suggests.
 
     Raises:
-        InputError: The factor would not fit in memory, or the weights lie too far apart for floats.
+        TooLargeError: The factor would not fit in memory.
+        InputError: The weights lie too far apart for floats.
     """
     require_workable_spread(graph)
     ordering = best_ordering(graph, grounds(graph), passes)

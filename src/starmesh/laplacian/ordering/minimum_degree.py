@@ -14,9 +14,8 @@ from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel, wide
 
 ABSENT, FREE, KEPT = 0, 1, 2  # roles: a kept vertex adds to degrees but is never eliminated
-NEARLY_COMPLETE = (
-    0.85  # once the least degree is this fraction of the rest, order no longer matters
-)
+# Once the least degree is this fraction of the rest, order no longer matters.
+NEARLY_COMPLETE = 0.85
 
 # One row of the table per vertex, so that a visit touches one cache line.
 LENGTH, CLIQUES, SIZE, DEGREE, MARK, AFTER, BEFORE, ROLE = range(8)

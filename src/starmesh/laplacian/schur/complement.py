@@ -37,8 +37,8 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
         isolated terminals stay.
 
     Raises:
-        InputError: A terminal is not valid, the job would not fit in memory, or a weight of the
-            result is above the largest float.
+        InputError: A terminal is not valid, or a weight of the result is above the largest float.
+        TooLargeError: The job would not fit in memory.
 
     Example:
         >>> from starmesh.graphs.graph import Edges

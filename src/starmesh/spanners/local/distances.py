@@ -45,7 +45,8 @@ def shortest_trees(graph: Graph, roots: Vertices) -> Trees:
         (r, n) distances, infinite where there is no path, and (r, n) parents.
 
     Raises:
-        InputError: The tables would not fit in memory, or a path's length could overflow.
+        TooLargeError: The tables would not fit in memory.
+        InputError: A path's length could overflow.
     """
     require_memory(CELL_BYTES * len(roots) * graph.n, "the table of distances", "free some memory")
     if not counts_hops(graph):
