@@ -3,7 +3,6 @@ CORES ?= all
 CONFIG ?= config/default.yaml
 BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
-COMPARE := $(BIN)/python -m starmesh.studies.regression results/regression/figures tests/baselines
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
 .PHONY: run paper install test lint unit regression accept small-study bench
@@ -38,10 +37,10 @@ unit: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 regression: small-study
-	$(COMPARE)
+	$(BIN)/starmesh study check config/regression.yaml tests/baselines
 
 accept: small-study
-	$(COMPARE) --accept
+	$(BIN)/starmesh study accept config/regression.yaml tests/baselines
 
 small-study: install
 	rm -rf results/regression

@@ -12,13 +12,7 @@ if not workflow.overwrite_configfiles:
 include: "workflow/rules/study.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/inputs.smk"
-
-
-for family in study.families():
-
-    include: f"workflow/rules/{family}.smk"
-
-
+include: "workflow/rules/jobs.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -1,4 +1,4 @@
-# The study that `make` runs. It needs no network. docs/studies.md lists every key.
+# The study that `make` runs. It needs no network. docs/config.md lists every key.
 output: results/default
 seed: 0
 
@@ -35,7 +35,7 @@ schur:
       runs: 5
     tradeoff:
       dataset: [circles, gaussians, sklearn-china]
-      methods: [send-all, local-ss, local-sc, certified, budget]
+      methods: [send-all, send-rounded, local-ss, local-sc, certified, budget]
       epsilon: [0.05, 0.1, 0.3, 0.9]
       weight_bits: 6
       runs: 1

@@ -69,7 +69,7 @@ schur:
     table-sculpture-1m: {<<: *table, dataset: sculpture-1m}
     tradeoff: &tradeoff
       dataset: [circles, gaussians, sculpture]
-      methods: [send-all, local-ss, local-sc, certified, budget]
+      methods: [send-all, send-rounded, local-ss, local-sc, certified, budget]
       epsilon: [0.05, 0.1, 0.2, 0.3, 0.5, 0.9]
       budget: [0.02, 0.04, 0.08, 0.16, 0.32, 0.64]
       weight_bits: 6
@@ -101,8 +101,8 @@ spanners:
     Facebook: {kind: file, file: "public:facebook_combined.txt"}
     GrQc: {kind: file, file: "public:CA-GrQc.txt"}
     Power: {kind: file, file: "public:power.graph"}
-    Rome: {kind: file, file: "public:rome99.gr", lengths: true}
-    Piedmont: {kind: file, file: "public:piedmont.graphml", lengths: true}
+    Rome: {kind: file, file: "public:rome99.gr", lengths: true, undirected: true}
+    Piedmont: {kind: file, file: "public:piedmont.graphml", lengths: true, undirected: true}
   sweeps:
     sources: {graphs: [A, B, C, D, E], count: [10, 50, 200]}
     pairs: {graphs: [A, B, C, D, E], count: [40, 200, 1000]}

@@ -11,12 +11,15 @@ schur:
     table: {dataset: sklearn-china, methods: local-sc, epsilon: [0.5, 0.9], show: table}
     tradeoff:
       dataset: sklearn-china
-      methods: [send-all, local-sc, certified, budget]
+      methods: [send-all, send-rounded, local-sc, certified, budget]
       epsilon: [0.1, 0.5]
       budget: [0.1, 0.3]
       weight_bits: 6
       runs: 1
       show: tradeoff
+    plug-in:
+      dataset: circles
+      methods: [local-sc, {use: "config.example:uniform", share: [0.5, 0.8]}]
 
 dynamic:
   dataset: circles

@@ -18,6 +18,7 @@ _EXPORTS = {
     ],
     "api.reduction": ["Reduction", "reduce"],
     "api.spanners": ["Spanner", "spanner"],
+    "studies.results": ["load_runs"],
     "support.errors": ["InputError", "StarmeshError", "TooLargeError"],
 }
 _MODULE_OF = {name: module for module, names in _EXPORTS.items() for name in names}
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from starmesh.api.laplacian import *  # noqa: F403
     from starmesh.api.reduction import *  # noqa: F403
     from starmesh.api.spanners import *  # noqa: F403
+    from starmesh.studies.results import load_runs as load_runs
     from starmesh.support.errors import *  # noqa: F403
 
 

@@ -33,6 +33,14 @@ def test_roads_are_connected_and_sparse():
     assert 0.2 <= graph.weights.min() < graph.weights.max() < 2
 
 
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_mesh_joins_grid_neighbours_over_two_decades(dimension):
+    graph = families.mesh(6, dimension, np.random.default_rng(0))
+    places = np.indices((6,) * dimension).reshape(dimension, -1).T
+    assert ((graph.adjacency().toarray() > 0) == (cdist(places, places) == 1)).all()
+    assert np.log10(np.quantile(graph.weights, [0, 0.5, 1])) == pytest.approx([-1, 0, 1], abs=0.2)
+
+
 def test_too_many_neighbours_are_refused():
     with pytest.raises(InputError, match="less than"):
         families.nearest_neighbours(5, 5, 2, np.random.default_rng(0))

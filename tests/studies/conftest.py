@@ -1,6 +1,15 @@
+import shutil
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+import yaml
+
+from starmesh.studies.config import load_study
+from starmesh.studies.pipeline import sources
+from starmesh.studies.pipeline.folder import write_index
+from starmesh.studies.pipeline.job import run_job, write_text
 
 ROOT = Path(__file__).parents[2]
 
@@ -10,3 +19,49 @@ def in_checkout(monkeypatch):
     """Configs name files relative to the folder of the Snakefile."""
     monkeypatch.chdir(ROOT)
     return ROOT
+
+
+class Folder:
+    """A study's folder, whose jobs run in this process. test_workflow.py runs Snakemake itself."""
+
+    def write(self, name, text):
+        write_text(Path(name), text)
+        self.forget()
+
+    def forget(self):
+        """What a new process would not remember."""
+        sys.modules.pop("mine", None)
+        for cached in (sources._files, sources._checksum, sources._module_file, sources._places):
+            cached.cache_clear()
+
+    def configure(self, text, output="out"):
+        self.write(f"{output}.yaml", f"output: {output}\n{text}")
+        return load_study(yaml.safe_load(Path(f"{output}.yaml").read_text())).jobs()
+
+    def run(self, text, output="out", only=""):
+        """Run the jobs that make no exhibit, and those of the exhibits whose names hold `only`."""
+        jobs, folder = self.configure(text, output), Path(output)
+        write_index(folder, jobs, [])
+        for job in jobs:
+            if job.exhibits and only not in job.name:
+                continue
+            write_text(code := folder / "code" / f"{job.code.name}.txt", "")
+            rule = SimpleNamespace(
+                rule=job.rule,
+                threads=1,
+                input=job.input_paths(folder) | {"code": code},
+                params={"arguments": job.params, "fingerprint": job.fingerprint},
+                output=[f"{folder / job.name}{end}" for end in job.endings if end != ".pdf"],
+            )
+            run_job(rule)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "data/published", tmp_path / "data/published")
+    shutil.copy(ROOT / "data/public.csv", tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield Folder()
+    Folder().forget()

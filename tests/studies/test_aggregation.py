@@ -1,25 +1,26 @@
-import numpy as np
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from pydantic import ValidationError
 
+from starmesh import load_runs
 from starmesh.aggregation.workloads import WORKLOADS
-from starmesh.studies.aggregation import runs
-from starmesh.studies.aggregation.config import AggregationStudy, Topology, Workload
-from starmesh.studies.aggregation.growth import tabulate_aggregation, tabulate_own_networks
-from starmesh.studies.aggregation.networks import build_network, load_network
-from starmesh.studies.aggregation.sweeps import plot_aggregation
+from starmesh.studies.aggregation.config import AggregationStudy, Workload
+from starmesh.studies.aggregation.growth import tabulate_aggregation
+from starmesh.studies.aggregation.plan import aggregation_jobs
+from starmesh.studies.pipeline.plan import with_inputs
 
 
 def test_sweeps_share_their_common_case_and_respect_limits():
     study = AggregationStudy(
         sizes=[8, 10], size=8, degrees=[3, 4], largest={"paper": 8}, runs_from={10: 1}
     )
-    cases = study.cases()
-    assert len(cases) == 3
-    assert "paper" in cases["size8-degree4.uniform"].methods
-    assert "paper" not in cases["size10-degree4.uniform"].methods
-    assert [study.runs_on(Topology(size, 4)) for size in (8, 10, 12)] == [3, 1, 1]
+    jobs = {job.name: job for job in with_inputs(aggregation_jobs(study, 0)) if job.runs_of}
+    assert len(jobs) == 3
+    assert "paper" in jobs["aggregation/runs/size8-degree4.uniform"].params["methods"]
+    assert "paper" not in jobs["aggregation/runs/size10-degree4.uniform"].params["methods"]
+    assert [study.runs_at(size) for size in (8, 10, 12)] == [3, 1, 1]
     assert set(Workload.__args__) == set(WORKLOADS)
 
 
@@ -48,25 +49,11 @@ def test_growth_and_crossovers_are_recovered_from_known_curves(tmp_path):
     assert (crossover.winner, crossover.from_size) == ("paper", pytest.approx(10.9, abs=0.1))
 
 
-@pytest.fixture
-def ring(tmp_path):
-    (tmp_path / "ring.csv").write_text("".join(f"{v},{(v + 1) % 20}\n" for v in range(20)))
-    np.savez(tmp_path / "ring.npz", **build_network(0, 0, 2, 0, [tmp_path / "ring.csv"], None))
-    return tmp_path / "ring.npz"
-
-
-def test_a_users_own_network_with_a_single_method(ring, tmp_path):
-    assert load_network(ring, run=1).m == 20
-    table = runs.run_aggregation(ring, "own-ring", "zipf", ["klw"], 2, seed=0)
+def test_a_users_own_network_with_a_single_method(folder):
+    folder.write("ring.csv", "".join(f"{v},{(v + 1) % 20}\n" for v in range(20)))
+    folder.run("aggregation: {sizes: 4, size: 4, methods: klw, graphs: {ring: {file: ring.csv}}}")
+    table = load_runs("out").query("graph == 'own-ring'")
     assert set(table["query"]) == {"select"}
     assert set(table.height) == {10}
-    table.to_csv(path := tmp_path / "runs.csv")
-    assert tabulate_own_networks([path]).table.Network.tolist() == ["ring"]
-    assert tabulate_aggregation([path])["crossovers"].data.empty
-    assert len(plot_aggregation([path], [path], [path])["phases"].data) == 2
-
-
-def test_a_wrong_answer_stops_the_study(ring, monkeypatch):
-    monkeypatch.setattr(runs, "ask", lambda *_: (-1, None))
-    with pytest.raises(AssertionError, match="fast select gave"):
-        runs.run_aggregation(ring, "own-ring", "uniform", ["fast"], 1, seed=0)
+    assert "| ring | 20 |" in Path("out/figures/aggregation/networks.md").read_text()
+    assert pd.read_csv("out/figures/aggregation/crossovers.csv").empty

@@ -4,10 +4,14 @@ import pytest
 
 from starmesh.studies.config import load_study
 from starmesh.studies.reference import config_reference
-from starmesh.studies.schur.plan import SchurJobs
 from starmesh.support.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("in_checkout")
+OWN_SITES = {"files": ["README.md", "Makefile"]}
+
+
+def runs_of(study, sweep):
+    return [job for job in study.jobs() if job.name.startswith(f"schur/runs/{sweep}/")]
 
 
 def with_schur(**changes):
@@ -31,20 +35,32 @@ def test_shipped_configs_are_valid_and_write_apart(name):
         ({"sweeps": {"5a": {"epsilon": []}}}, "needs at least one value"),
         ({"sweeps": {"5a": {"sites": [3, 3]}}}, "5a.sites: lists a value twice"),
         ({"sweeps": {"5a": {"methods": "fast"}}}, "not 'fast'"),
-        ({"sweeps": {"5a": {"methods": "budget"}}}, "show: tradeoff"),
-        ({"sweeps": {"5a": {"methods": "send-all"}}}, "show: tradeoff"),
         ({"sweeps": {"5a": {"dataset": "squares"}}}, "squares is not under datasets"),
         ({"sweeps": {"5a": {"runs": 99}}}, "runs is 99"),
         ({"sweeps": {"5a": {"rate": 0.0001}}}, "fewer than 2 terminals"),
         ({"sweeps": {"5a": {"n": 10}}}, "k is 20"),
         ({"sweeps": {"photo": {"sites": 7}}}, "multiple of 5"),
-        ({"sweeps": {"photo": {"n": 100}}}, "only a synthetic dataset"),
+        ({"sweeps": {"photo": {"n": 100}}}, "has no n to replace"),
         ({"sweeps": {"../up": {"dataset": "circles"}}}, "../up"),
         ({"sweeps": {"new": {}}}, "schur.sweeps.new.dataset is missing"),
         ({"datasets": {"circles": {"sigma": 0}}}, "schur.datasets.circles.sigma: input should"),
         ({"datasets": {"sklearn-china": {"k": 7000}}}, "only 6600 pixels"),
         ({"datasets": {"mine": {"kind": "file", "file": "no.csv"}}}, "there is no file no.csv"),
         ({"datasets": {"mine": {"kind": "file", "file": "public:x"}}}, "public.csv has no x"),
+        (
+            {"datasets": {"t": {"kind": "file", "file": "README.md", "colums": "a,b"}}},
+            "valid: schur.datasets.t.colums is an unknown key (did you mean columns?)",
+        ),
+        ({"datasets": {"t": {"kind": "cube"}}}, "schur.datasets.t: kind must be one of circles"),
+        ({"datasets": {"t": {"kind": "mesh"}}}, "schur.datasets.t.side is missing"),
+        ({"datasets": {"t": {"kind": "mesh", "side": [4, 1]}}}, "t.side: input should be greater"),
+        ({"datasets": {"t": {"kind": "mesh", "side": [4, 4]}}}, "t: side lists a value twice"),
+        ({"datasets": {"t": {"kind": "road", "n": 99, "assignment": "strips"}}}, "has no points"),
+        ({"datasets": {"t": {"kind": "file"}}}, "schur.datasets.t: give either file"),
+        (
+            {"datasets": {"t": OWN_SITES}, "sweeps": {"s": {"dataset": "t", "sites": 2}}},
+            "sweeps.s on t: sites is set, but the dataset has its own sites",
+        ),
     ],
 )
 def test_a_fault_is_named_in_one_line(changes, message):
@@ -67,7 +83,7 @@ def test_a_config_that_extends_itself_is_refused(tmp_path):
 
 def test_a_dataset_without_a_sweep_gets_the_standard_ones():
     study = with_schur(datasets={"mine": {"kind": "file", "file": "README.md"}})
-    assert {"mine-epsilon", "mine-sites", "mine-tradeoff"} <= set(SchurJobs(study.schur).sweeps)
+    assert {"mine-epsilon", "mine-sites", "mine-tradeoff"} <= set(study.schur.all_sweeps())
 
 
 def test_jobs_cover_each_run_of_the_grid_once():
@@ -75,15 +91,15 @@ def test_jobs_cover_each_run_of_the_grid_once():
         datasets={"circles": {"runs_per_job": 4}},
         sweeps={"grid": {"dataset": "circles", "sites": [2, 3], "rate": [0.1, 0.2], "runs": 7}},
     )
-    cases = SchurJobs(study.schur).of_sweep["grid"]
-    covered = sorted((case.sites, case.rate, run) for case in cases for run in case.runs)
+    cases = [job.params["labels"] | job.params for job in runs_of(study, "grid")]
+    covered = sorted((case["sites"], case["rate"], run) for case in cases for run in case["runs"])
     assert covered == [(s, r, run) for s in (2, 3) for r in (0.1, 0.2) for run in range(7)]
-    assert len({case.name for case in cases}) == len(cases) == 8
+    assert len(cases) == 8
 
 
 def test_large_inputs_ask_for_more():
-    plan = SchurJobs(load_study({"extends": "config/paper.yaml"}).schur)
-    small, large = plan.of_sweep["5a"][0].cost, plan.of_sweep["table-2"][0].cost
+    study = load_study({"extends": "config/paper.yaml"})
+    small, large = runs_of(study, "5a")[0].cost, runs_of(study, "table-2")[0].cost
     assert (small.threads, large.threads > 1) == (1, True)
     assert small.megabytes < 100 < 5000 < large.megabytes < 15_000
 

@@ -13,7 +13,7 @@ from starmesh.studies.exhibits.report import MARKDOWN, write_report
 from starmesh.studies.exhibits.style import panels
 from starmesh.studies.regression import table_changes
 from starmesh.studies.schur.scorecard import verdict
-from starmesh.studies.schur.tradeoff import cost_ratio
+from starmesh.studies.schur.tradeoff import cost_at
 
 
 @pytest.mark.parametrize(
@@ -35,10 +35,10 @@ def test_verdicts(metric, published, ours, deviation, expected):
 
 
 def test_costs_are_compared_at_equal_error_and_never_extrapolated():
-    baseline = pd.DataFrame({"error": [0.01, 0.1, 0.9], "cost": [1e9, 300, 1e9]})
-    rival = pd.DataFrame({"error": [0.05, 0.2], "cost": [200, 50]})
-    assert cost_ratio(baseline, rival, "cost") == pytest.approx(3)
-    assert np.isnan(cost_ratio(baseline[:1], rival, "cost"))
+    line = pd.DataFrame({"error": [0.05, 0.1, 0.2, np.inf], "cost": [200, 900, 50, 1]})
+    assert cost_at(line, "cost", 0.1) == (pytest.approx(100), False)
+    assert cost_at(line, "cost", 0.5) == (pytest.approx(50), True)
+    assert cost_at(line, "cost", 0.01) == (np.inf, False)
 
 
 def test_summary_has_sample_deviations_and_keeps_names(tmp_path):
@@ -66,10 +66,10 @@ def test_latex_table():
 
 
 def test_tolerances():
-    before = pd.DataFrame({"x": [1000.0], "x_std": [1.0], "noise": [1e-15], "name": ["a"]})
-    assert not table_changes(before, before.assign(x=1001.0, x_std=1.5, noise=9e-15))
-    assert table_changes(before, before.assign(x=1005.0)) == ["line 2, x: 1000.0 is now 1005.0"]
-    for changed in (before.assign(x=np.nan), before.assign(name="b"), before[:0], before[["x"]]):
+    before = pd.DataFrame({"y": [1000.0], "y_std": [1.0], "noise": [1e-15], "name": ["a"]})
+    assert not table_changes(before, before.assign(y=1001.0, y_std=1.5, noise=9e-15))
+    assert table_changes(before, before.assign(y=1005.0)) == ["row: y 1000.0 is now 1005.0"]
+    for changed in (before.assign(y=np.nan), before.assign(name="b"), before[:0], before[["y"]]):
         assert table_changes(before, changed)
 
 

@@ -2,7 +2,8 @@ import pandas as pd
 import pytest
 from pydantic import ValidationError
 
-from starmesh.studies.spanners.config import SpannerGraph, SpannerStudy, SpannerSweep
+from starmesh.studies.graphs.config import Neighbours
+from starmesh.studies.spanners.config import SpannerStudy, SpannerSweep
 from starmesh.studies.spanners.runs import CONSTRUCTIONS, run_spanners
 from starmesh.studies.spanners.tables import tabulate_spanner_bounds, tabulate_spanner_losses
 
@@ -12,7 +13,7 @@ PLANE = {"kind": "knn", "vertices": 60, "k": 10}
 @pytest.mark.parametrize(
     ("graph", "sweep", "cause"),
     [
-        ({"kind": "knn", "vertices": 60}, {"count": [1, 2]}, "needs k"),
+        ({"kind": "knn", "vertices": 60}, {"count": [1, 2]}, "k\\s+Field required"),
         (PLANE, {}, "exactly one"),
         (PLANE, {"count": [1, 2], "sites": [1, 2]}, "exactly one"),
         (PLANE, {"count": [1, 2], "graphs": "other"}, "not under graphs"),
@@ -28,7 +29,7 @@ def test_losses_are_counted_from_the_runs(tmp_path):
     sweep = SpannerSweep(
         graphs="g", count=2, stretch=[0, 2], copies=0.5, methods=["paper", "bfs-trees"]
     )
-    runs = run_spanners("g", SpannerGraph(**PLANE), sweep, [], runs=1, seed=0)
+    runs = run_spanners({"graph": "g"}, Neighbours(**PLANE), sweep, runs=1, seed=0)
     assert runs["method"].tolist() == ["bfs-trees", "paper", "bfs-trees"]
     runs.to_csv(tmp_path / "runs.csv")
     (row,) = tabulate_spanner_losses([tmp_path / "runs.csv"]).data.itertuples()

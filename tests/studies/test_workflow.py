@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
@@ -15,17 +16,27 @@ import starmesh
 from starmesh.cli.init import init
 from starmesh.studies import regression
 from starmesh.studies.pipeline.folder import claim
+from starmesh.studies.results import Results
 from starmesh.support.errors import InputError
 
-BASELINES = Path(__file__).parents[1] / "baselines"
+MANUAL = Path(__file__).parents[2] / "docs/studies.md"
 FIGURE = "results/regression/figures/schur/5c"
 WRONG_ALGORITHM = """
 
 _right_reduce = reduce
 
 
-def reduce(sites, terminals, method, epsilon, *rest):
-    return _right_reduce(sites, terminals, method, 1.1 * epsilon, *rest)  # samples too few edges
+def reduce(sites, terminals, method, epsilon):
+    return _right_reduce(sites, terminals, method, 1.1 * epsilon)  # samples too few edges
+"""
+OWN_FIGURE = """
+import pandas as pd
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.style import panels
+
+
+def plot_again(runs, sweep):
+    return Exhibit("Again", f"{sweep} has {len(runs)} files", pd.DataFrame(), panels()[0])
 """
 
 
@@ -42,8 +53,8 @@ class Project:
             [*command, *arguments], cwd=self.folder, env=environment, **streams, **options
         )
 
-    def make_figure(self, *arguments):
-        process = self.start("--cores", "2", *arguments, "--", f"{FIGURE}.md")
+    def make_figure(self, *arguments, target=f"{FIGURE}.md"):
+        process = self.start("--cores", "2", *arguments, "--", target)
         output = process.communicate()[0]
         assert process.returncode == 0, output
         return output
@@ -79,13 +90,31 @@ def project(first_run):
 
 
 def test_a_source_edit_reruns_just_what_imports_it(project):
-    (project.source / "laplacian/schur.py").touch()
-    project.edit("src/starmesh/spanners/paper.py", lambda text: text + "\n# edited\n")
+    (project.source / "laplacian/schur/complement.py").touch()
+    project.edit("src/starmesh/reduction/rounded.py", lambda text: text + "\n# edited\n")
     assert project.pending() == {}
-    project.edit("src/starmesh/studies/style.py", lambda text: text + "\n# edited\n")
+    project.edit("src/starmesh/studies/exhibits/style.py", lambda text: text + "\n# edited\n")
     assert project.pending() == {"collect_code": 1, "plot_curves": 1}
-    project.edit("src/starmesh/coordinator/wire.py", lambda text: text + "\n# edited\n")
+    project.edit("src/starmesh/reduction/published.py", lambda text: text + "\n# edited\n")
     assert project.pending() == {"collect_code": 2, "run_protocols": 2, "plot_curves": 1}
+
+
+def test_a_file_is_compared_by_content_whatever_its_date(project):
+    published = project.folder / "data/published/schur.csv"
+    published.write_text(published.read_text().replace("12930.8", "12930.9"))
+    os.utime(published, (0, 0))
+    assert project.pending() == {"plot_curves": 1}
+
+
+def test_the_manuals_rule(project):
+    manual = MANUAL.read_text(encoding="utf-8")
+    rule = re.search(r"```python\n(EXHIBITS.*?)```", manual, re.DOTALL)[1]
+    report = 'include: "workflow/rules/report.smk"'
+    project.edit("Snakefile", lambda text: text.replace(report, f"{rule}\n\n{report}"))
+    (project.folder / "mine.py").write_text(OWN_FIGURE)
+    project.make_figure(target="results/regression/figures/again.md")
+    assert "5c has 2 files" in (project.folder / "results/regression/figures/again.md").read_text()
+    assert "again" in Results.of(project.folder / "results/regression").exhibits
 
 
 def test_a_setting_reruns_just_what_uses_it(project):
@@ -98,9 +127,8 @@ def test_a_setting_reruns_just_what_uses_it(project):
 
 
 def test_a_wrong_algorithm_trips_the_regression_check(project, tmp_path, capsys):
-    for name in ("5c.csv", "5c.png"):
-        shutil.copy(BASELINES / "schur" / name, tmp_path)
     folders = [str((project.folder / FIGURE).parent), str(tmp_path)]
+    assert regression.main([*folders, "--accept"]) == 0
     assert regression.main(folders) == 0
 
     project.edit("src/starmesh/reduction/methods.py", lambda text: text + WRONG_ALGORITHM)
@@ -149,6 +177,17 @@ def test_one_run_at_a_time(tmp_path):
     claim(tmp_path)
     with pytest.raises(InputError, match="another run"):
         claim(tmp_path)
+
+
+def test_a_folder_that_cannot_be_locked_is_used_with_a_warning(tmp_path, monkeypatch, capsys):
+    def connect(*arguments, **options):
+        error = sqlite3.OperationalError("disk I/O error")
+        error.sqlite_errorcode = sqlite3.SQLITE_IOERR_LOCK  # SQLite's code for ENOSYS
+        raise error
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    claim(tmp_path)
+    assert "cannot be locked" in capsys.readouterr().err
 
 
 def test_init_overwrites_nothing(tmp_path):

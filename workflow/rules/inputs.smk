@@ -2,22 +2,31 @@
 
 import re
 
-from starmesh.studies.pipeline.public import DOWNLOADS, locate, public_files
-from starmesh.studies.pipeline.sources import source_files
+from starmesh.studies.pipeline.public import DOWNLOADS, public_files
+from starmesh.studies.pipeline.sources import Code
+
+CODE = {job.code.name: job.code for job in JOBS}
 
 
-def code(module):
-    """The `code` input of a rule whose function is in starmesh.studies.MODULE."""
-    return f"{OUT}/code/{module}.txt"
+def code(module, uses=()):
+    """The `code` input of a rule whose function is in starmesh.studies.MODULE, or your MODULE.
+
+    `uses` lists the functions that it calls by their "module:function".
+    """
+    named = Code(module, frozenset(uses))
+    CODE[named.name] = named
+    return f"{OUT}/code/{named.name}.txt"
 
 
 rule collect_code:
     """Keep a copy of the source that a module's jobs run. Its hash is their code version."""
     input:
-        lambda wildcards: source_files(f"starmesh.studies.{wildcards.module}"),
+        lambda w: CODE[w.name].files(),
     output:
-        code("{module}"),
+        f"{OUT}/code/{{name}}.txt",
     localrule: True
+    params:
+        checksum=lambda w: CODE[w.name].checksum(),
     shell:
         "cat {input:q} > {output:q}"
 

@@ -1,3 +1,7 @@
+if WRITING:
+    write_index(OUT, JOBS, EXHIBITS)
+
+
 rule write_report:
     input:
         code=code("exhibits.report"),

@@ -1,3 +1,3 @@
-from starmesh.studies.pipeline.job import run_job
+from starmesh.studies.pipeline.job import main
 
-run_job(snakemake)  # noqa: F821 (Snakemake defines it)
+main(snakemake)  # noqa: F821 (Snakemake defines it)

@@ -1,4 +1,4 @@
-"""Random graph families. Every edge has length 1 unless `lengths` asks for the geometry's."""
+"""Random graph families. But for a mesh, every edge has length 1 unless `lengths` is set."""
 
 from collections.abc import Callable
 
@@ -59,6 +59,17 @@ def road_like(side: int, rng: np.random.Generator, lengths: bool = False) -> Gra
     points = np.column_stack(np.divmod(np.arange(n), side)) + rng.uniform(-0.4, 0.4, (n, 2))
     apart = np.linalg.norm(points[sources] - points[targets], axis=1) if lengths else None
     return Graph.from_edges(n, Edges.of(sources, targets, apart), "min")
+
+
+def mesh(side: int, dimension: int, rng: np.random.Generator) -> Graph:
+    """A square or cubic grid whose conductances are 10^U(-1, 1). Vertices are in row order."""
+    n = side**dimension
+    require_memory(64 * n * dimension, f"a mesh of {n:,} vertices", "try a smaller side")
+    grid = np.arange(n).reshape((side,) * dimension)
+    lower = [np.delete(grid, -1, axis).ravel() for axis in range(dimension)]
+    upper = [np.delete(grid, 0, axis).ravel() for axis in range(dimension)]
+    sources, targets = np.concatenate(lower), np.concatenate(upper)
+    return Graph.from_edges(n, Edges.of(sources, targets, 10 ** rng.uniform(-1, 1, len(sources))))
 
 
 # The dense graphs on which spanners are compared.

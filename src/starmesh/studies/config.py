@@ -1,6 +1,5 @@
 """A study's config file: reading it, and refusing it before any job starts if it is wrong."""
 
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,10 +7,15 @@ import yaml
 from pydantic import Field, NonNegativeInt, ValidationError, model_validator
 
 from starmesh.studies.aggregation.config import AggregationStudy
+from starmesh.studies.aggregation.plan import aggregation_jobs
 from starmesh.studies.dynamic.config import DynamicStudy
+from starmesh.studies.dynamic.plan import dynamic_jobs
+from starmesh.studies.pipeline.plan import Job, with_inputs
 from starmesh.studies.schur.config import SchurStudy
-from starmesh.studies.settings import Settings
+from starmesh.studies.schur.plan import schur_jobs
+from starmesh.studies.settings import Settings, suggestion
 from starmesh.studies.spanners.config import SpannerStudy
+from starmesh.studies.spanners.plan import spanner_jobs
 from starmesh.support.errors import InputError
 
 
@@ -37,9 +41,13 @@ class Study(Settings):
             self.dynamic.as_sweep(self.schur)
         return self
 
-    def families(self) -> list[str]:
-        """The sections that are there. Each has a rules file of its name."""
-        return [name for name, section in self if isinstance(section, Settings)]
+    def jobs(self) -> list[Job]:
+        """Every job, after its inputs. Exhibits come in the order of the report."""
+        jobs = schur_jobs(self.schur, self.seed) if self.schur else []
+        jobs += dynamic_jobs(self.dynamic, self.schur, self.seed) if self.dynamic else []
+        jobs += spanner_jobs(self.spanners, self.seed) if self.spanners else []
+        jobs += aggregation_jobs(self.aggregation, self.seed) if self.aggregation else []
+        return with_inputs(jobs)
 
 
 def load_study(config: dict[str, Any]) -> Study:
@@ -48,7 +56,7 @@ def load_study(config: dict[str, Any]) -> Study:
     try:
         return Study.model_validate(settings)
     except ValidationError as error:
-        faults = "; ".join(_describe(fault, settings) for fault in error.errors())
+        faults = "; ".join(dict.fromkeys(_describe(fault, settings) for fault in error.errors()))
         raise InputError(f"the config is not valid: {faults}") from None
 
 
@@ -83,24 +91,32 @@ def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 def _describe(fault: Any, settings: Any) -> str:
     """One fault, at the path that the user typed: pydantic adds steps for unions and lists."""
-    path = []
+    path, section = [], settings
     for step in fault["loc"]:
+        section = settings
         if isinstance(settings, dict) and step in settings:
             path.append(str(step))
             settings = settings[step]
+        elif isinstance(settings, list) and isinstance(step, int) and step < len(settings):
+            settings = settings[step]
+            path += [str(step)] if isinstance(settings, dict) else []
+        elif isinstance(settings, dict) and str(step) in map(str, settings):  # a key such as 5
+            path.append(str(step))
+            settings = {str(key): value for key, value in settings.items()}[str(step)]
     if fault["type"] == "missing":
         return f"{'.'.join([*path, str(fault['loc'][-1])])} is missing"
     place = ".".join(path)
     if fault["type"] == "extra_forbidden":
-        close = get_close_matches(path[-1], _known_keys() - {path[-1]}, n=1, cutoff=0.75)
-        return f"{place} is an unknown key" + (f" (did you mean {close[0]}?)" if close else "")
+        return f"{place} is an unknown key{suggestion(path[-1], _known_keys(section))}"
     if fault["type"] == "value_error":
         return f"{place}: {fault['ctx']['error']}".removeprefix(": ")
     given = "" if isinstance(fault["input"], dict) else f", not {fault['input']!r}"
     return f"{place}: {fault['msg'][0].lower()}{fault['msg'][1:]}{given}"
 
 
-def _known_keys() -> set[str]:
+def _known_keys(section: dict[str, Any]) -> set[str]:
+    """The keys of the models that have the most of this section's."""
     schema = Study.model_json_schema()
-    models = [schema, *schema["$defs"].values()]
-    return {key for model in models for key in model.get("properties", ())}
+    models = [set(model.get("properties", ())) for model in [schema, *schema["$defs"].values()]]
+    most = max(len(keys & set(section)) for keys in models)
+    return {key for keys in models if len(keys & set(section)) == most for key in keys}

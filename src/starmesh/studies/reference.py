@@ -4,9 +4,11 @@ python -m starmesh.studies.reference > docs/config.md
 """
 
 import json
+from copy import deepcopy
 from typing import Any
 
 from starmesh.studies.config import Study
+from starmesh.studies.graphs.config import Source
 
 INTRODUCTION = """# Config reference
 
@@ -22,6 +24,7 @@ BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiv
 
 def config_reference() -> str:
     schema = Study.model_json_schema()
+    _share_source_keys(schema["$defs"])
     pending, sections = [schema], {}
     while pending:  # depth first, so that a section's models follow it
         model = pending.pop()
@@ -31,6 +34,19 @@ def config_reference() -> str:
                 schema["$defs"][name] for name in reversed(_references(model["properties"]))
             ]
     return "\n".join([INTRODUCTION, *sections.values()])
+
+
+def _share_source_keys(models: dict[str, Any]) -> None:
+    """State once the keys that all kinds of graph have, and refer to that from every family."""
+    graphs = models["SchurStudy"]["properties"]["datasets"]["patternProperties"]
+    kinds = deepcopy(next(iter(graphs.values())))
+    for name in _references(kinds):
+        shared = {key: models[name]["properties"].pop(key) for key in Source.model_fields}
+    shared["kind"] = kinds | {"description": "A graph that has `use` takes no `kind`."}
+    models["Source"] = {"title": "Source", "description": Source.__doc__, "properties": shared}
+    for field in (field for model in models.values() for field in model["properties"].values()):
+        if list(field.get("patternProperties", {}).values()) == [kinds]:
+            field["patternProperties"] = {"": {"$ref": "Source"}}
 
 
 def _section(model: dict[str, Any]) -> str:

@@ -13,6 +13,11 @@ import pandas as pd
 from PIL import Image, ImageChops
 
 from starmesh.studies.exhibits.tables import read_runs
+from starmesh.studies.matching import keyed
+from starmesh.studies.pipeline.folder import INDEX
+from starmesh.studies.results import Results
+from starmesh.support.atomic import atomic_path
+from starmesh.support.errors import InputError
 
 # Rounding differs between processors, and may tip a sampled edge in or out.
 RELATIVE_TOLERANCE = 2e-3
@@ -23,11 +28,50 @@ CHANGED_PIXELS = 2e-4
 SHOWN_CELLS = 8
 
 
-def compare(figures: Path, baselines: Path, differences: Path) -> dict[Path, list[str]]:
-    """What differs, by file. A changed image gets a picture of the change under `differences`."""
+def guard(figures: Path, baselines: Path, exhibits: list[str] | None, accepting: bool) -> bool:
+    """Print how the exhibits differ from their baselines, and accept that if asked.
+
+    Args:
+        figures: The folder of the exhibits.
+        baselines: The folder of their baselines, and of nothing else.
+        exhibits: The names of those that are current, or None for all in the folder.
+        accepting: Whether what differs becomes the new baseline.
+
+    Returns:
+        Whether the baselines now match.
+    """
     ours, theirs = _compared_files(figures), _compared_files(baselines)
+    if exhibits is not None:
+        ours = {name for name in ours if name.with_suffix("").as_posix() in exhibits}
+    if not ours:
+        raise InputError(f"{figures} holds no tables or images")
+    inner, outer = sorted([figures.resolve(), baselines.resolve()], reverse=True)
+    if inner.is_relative_to(outer) or baselines.is_file() or (theirs and not ours & theirs):
+        raise InputError(f"{baselines} holds other files than this study's baselines")
+    faults = _changes(figures, baselines, ours, theirs)
+    for name, changes in faults.items():
+        print(name, *changes, sep="\n    ")
+    if accepting:
+        for name in faults:  # the others stay, so that noise does not churn them
+            if name in ours:
+                _accept(figures / name, baselines / name)
+            else:
+                (baselines / name).unlink()
+        print(f"Accepted {len(faults)} changes into {baselines}.")
+    elif faults:
+        print(f"{len(faults)} files differ. If that is intended, accept the change.")
+    else:
+        print(f"All {len(ours)} tables and images match {baselines}.")
+    return accepting or not faults
+
+
+def _changes(
+    figures: Path, baselines: Path, ours: set[Path], theirs: set[Path]
+) -> dict[Path, list[str]]:
+    """What differs, by file. A changed image gets a picture of the change, beside `figures`."""
+    differences = figures.parent / "differences"
     faults = {name: ["is new, and has no baseline"] for name in ours - theirs}
-    faults |= {name: ["has a baseline, but was not made"] for name in theirs - ours}
+    faults |= {name: ["has a baseline, but the study does not make it"] for name in theirs - ours}
     for name in ours & theirs:
         if name.suffix == ".csv":
             faults[name] = table_changes(read_runs([baselines / name]), read_runs([figures / name]))
@@ -36,36 +80,31 @@ def compare(figures: Path, baselines: Path, differences: Path) -> dict[Path, lis
     return {name: faults[name] for name in sorted(faults) if faults[name]}
 
 
-def accept(figures: Path, baselines: Path, names: list[Path]) -> None:
-    """Make these files the baselines. The others stay, so that noise does not churn them."""
-    for name in names:
-        (baselines / name).parent.mkdir(parents=True, exist_ok=True)
-        if not (figures / name).exists():
-            (baselines / name).unlink()
-        elif name.suffix == ".png":
-            _half_size(figures / name).quantize(256).save(baselines / name, optimize=True)
+def _accept(figure: Path, baseline: Path) -> None:
+    with atomic_path(baseline) as scratch:
+        if figure.suffix == ".png":
+            _half_size(figure).quantize(256).save(scratch, optimize=True)
         else:
-            shutil.copyfile(figures / name, baselines / name)
+            shutil.copyfile(figure, scratch)
 
 
 def table_changes(before: pd.DataFrame, after: pd.DataFrame) -> list[str]:
-    if list(before) != list(after):
-        return [f"columns were {', '.join(before)}", f"and are now {', '.join(after)}"]
-    if len(before) != len(after):
-        return [f"had {len(before)} rows and has {len(after)}"]
-    changes = []
+    """Rows are matched by their keys and columns by their names, so their order does not count."""
+    changes = [f"column {name} is gone" for name in before if name not in after]
+    changes += [f"column {name} is new" for name in after if name not in before]
+    before, after = keyed(before, after)
+    changes += [f"{row}: is gone" for row in before.index.difference(after.index, sort=False)]
+    changes += [f"{row}: is new" for row in after.index.difference(before.index, sort=False)]
+    before, after = before.align(after, join="inner")
     for column in before:
         old, new = before[column], after[column]
         if old.dtype.kind in "iuf" and new.dtype.kind in "iuf":
             same = np.isclose(new, old, RELATIVE_TOLERANCE, _slack(before, column), equal_nan=True)
         else:
             same = (old == new) | (old.isna() & new.isna())
-        changes += [
-            f"line {row + 2}, {column}: {old[row]} is now {new[row]}"
-            for row in np.flatnonzero(~same)
-        ]
+        changes += [f"{row}: {column} {old[row]} is now {new[row]}" for row in old.index[~same]]
     more = len(changes) - SHOWN_CELLS
-    return changes[:SHOWN_CELLS] + ([f"and {more} more cells"] if more > 0 else [])
+    return changes[:SHOWN_CELLS] + ([f"and {more} more"] if more > 0 else [])
 
 
 def _slack(table: pd.DataFrame, column: str) -> float | np.ndarray:
@@ -113,21 +152,12 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("baselines", type=Path)
     parser.add_argument("--accept", action="store_true", help="make what differs the new baseline")
     options = parser.parse_args(arguments)
-    if not (count := len(_compared_files(options.figures))):
-        parser.error(f"{options.figures} holds no tables or images")
-    differences = options.figures.parent / "differences"
-    faults = compare(options.figures, options.baselines, differences)
-    for name, changes in faults.items():
-        print(name, *changes, sep="\n    ")
-    if options.accept:
-        accept(options.figures, options.baselines, list(faults))
-        print(f"Accepted {len(faults)} changes into {options.baselines}.")
-    elif faults:
-        print(f"{len(faults)} files differ. If that is intended, `make accept` takes the change.")
-        return 1
-    else:
-        print(f"All {count} tables and images match {options.baselines}.")
-    return 0
+    folder = options.figures.parent
+    exhibits = Results.of(folder).exhibits if (folder / INDEX).is_file() else None
+    try:
+        return 0 if guard(options.figures, options.baselines, exhibits, options.accept) else 1
+    except InputError as error:
+        parser.error(str(error))
 
 
 if __name__ == "__main__":

@@ -6,29 +6,32 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from starmesh.aggregation.catalogue import METHODS
+from starmesh.studies.aggregation.config import PAPER, TRIVIAL
 from starmesh.studies.aggregation.summary import (
-    METHODS,
     QUERIES,
     by_method,
     by_query,
+    label,
     power,
     query_costs,
 )
 from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.series import legend
 from starmesh.studies.exhibits.tables import number, spread
 
 FITTED_SIZES = 4
 
 # Table 1's bounds on random regular graphs, and each as a function of N and L = log₂ N.
 SORTING = "O(log³N / log log N)", lambda n, log: log**3 / np.log2(log)
-TRIVIAL = "O(N/d)", lambda n, log: n
+LINEAR = "O(N/d)", lambda n, log: n
 BOUNDS = {
-    ("select", "paper"): ("Θ(log N)", lambda n, log: log),
+    ("select", PAPER): ("Θ(log N)", lambda n, log: log),
     ("select", "klw"): ("O(log²N / log log N)", lambda n, log: log**2 / np.log2(log)),
-    ("distinct", "paper"): SORTING,
+    ("distinct", PAPER): SORTING,
     ("mode", "paper-simple"): SORTING,
-    ("mode", "paper"): ("O(log²N log log N)", lambda n, log: log**2 * np.log2(log)),
-    **{(query, "gather"): TRIVIAL for query in QUERIES},
+    ("mode", PAPER): ("O(log²N log log N)", lambda n, log: log**2 * np.log2(log)),
+    **{(query, TRIVIAL): LINEAR for query in QUERIES},
 }
 
 
@@ -58,7 +61,7 @@ def _table_1(costs: pd.DataFrame) -> Exhibit:
     table = pd.DataFrame(
         {
             "Query": data["query"].map(QUERIES),
-            "Method": data.method.map(METHODS),
+            "Method": data.method.map(label),
             "Oracle": data.used_oracle.map({True: "yes", False: "no"}),
             "Bound": data.bound,
             "Bound's a": data.bound_log_power.round(1),
@@ -68,7 +71,7 @@ def _table_1(costs: pd.DataFrame) -> Exhibit:
             "Rounds at the last": data.rounds.round(),
         }
     )
-    paper = data[data.method == "paper"].dropna(subset="log_power")
+    paper = data[data.method == PAPER].dropna(subset="log_power")
     findings = [
         f"The paper's {QUERIES[row['query']]} has a = {row.log_power:.1f} against its bound's "
         f"{row.bound_log_power:.1f}."
@@ -87,7 +90,7 @@ def _crossovers(costs: pd.DataFrame) -> Exhibit:
     rows = []
     for query, part in costs.groupby("query", sort=False):
         rounds = part.pivot(index="nodes", columns="method", values="rounds")
-        for pair in combinations([method for method in METHODS if method in rounds], 2):
+        for pair in combinations(legend(part.method, METHODS), 2):
             both = rounds[list(pair)].dropna()
             winner, loser = both.iloc[-1].sort_values(kind="stable").index
             lead = np.log2(both[loser] / both[winner])
@@ -101,8 +104,8 @@ def _crossovers(costs: pd.DataFrame) -> Exhibit:
     table = pd.DataFrame(
         {
             "Query": data["query"].map(QUERIES),
-            "Fewer rounds": data.winner.map(METHODS),
-            "Than": data.loser.map(METHODS),
+            "Fewer rounds": data.winner.map(label),
+            "Than": data.loser.map(label),
             "From about N": since,
             "By a factor of": data.factor.round(1),
             "At N": data.nodes.map(power),
@@ -110,9 +113,9 @@ def _crossovers(costs: pd.DataFrame) -> Exhibit:
     )
     findings = [
         f"The paper's {QUERIES[row['query']]} "
-        + (f"beats gathering from {start}." if row.winner == "paper" else "ends behind gathering.")
+        + (f"beats gathering from {start}." if row.winner == PAPER else "ends behind gathering.")
         for (_, row), start in zip(data.iterrows(), since, strict=True)
-        if {row.winner, row.loser} == {"paper", "gather"}
+        if {row.winner, row.loser} == {PAPER, TRIVIAL}
     ]
     caption = (
         "Which method of each pair needs fewer rounds at the largest size that both ran, and from "
@@ -130,14 +133,14 @@ def _last_crossing(lead: pd.Series) -> float:
     return float(np.interp(0, around, np.log2(around.index)))
 
 
-def tabulate_own_networks(runs: list[Path]) -> Exhibit:
+def tabulate_own_networks(runs: list[Path], notes: str) -> Exhibit:
     data = query_costs(runs)
     table = pd.DataFrame(
         {
             "Network": data.graph.str.removeprefix("own-"),
             "Nodes": data.nodes,
             "Query": data["query"].map(QUERIES),
-            "Method": data.method.map(METHODS),
+            "Method": data.method.map(label),
             "Oracle": data.used_oracle.map({True: "yes", False: "no"}),
             "Rounds": list(map(spread, data.rounds, data.rounds_std)),
             "Messages": data.messages.map(number),
@@ -145,7 +148,7 @@ def tabulate_own_networks(runs: list[Path]) -> Exhibit:
     )
     best = data.loc[data.groupby(["graph", "query"]).rounds.idxmin()].method.value_counts()
     caption = (
-        "Costs on networks read from files, without the tree. The fewest rounds go most often to "
-        f"{METHODS[best.index[0]]}: in {best.iloc[0]} of {best.sum()} queries."
+        "Costs on the study's other networks, without the tree. The fewest rounds go most often to "
+        f"{label(best.index[0])}: in {best.iloc[0]} of {best.sum()} queries. {notes}"
     )
-    return Exhibit("Aggregation on other networks", caption, data, table=table)
+    return Exhibit("Aggregation on other networks", caption.strip(), data, table=table)

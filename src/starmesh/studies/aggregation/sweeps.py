@@ -1,6 +1,7 @@
 """Rounds and messages against size, degree and distribution, and rounds by phase."""
 
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -8,32 +9,26 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from starmesh.studies.aggregation.summary import by_method, by_query, power, query_costs
+from starmesh.studies.aggregation.config import TRIVIAL
+from starmesh.studies.aggregation.summary import by_method, by_query, named_runs, power, query_costs
 from starmesh.studies.exhibits.exhibit import Exhibit
-from starmesh.studies.exhibits.style import COLOURS, draw_series, finish, look, panels
-from starmesh.studies.exhibits.tables import number, read_runs
+from starmesh.studies.exhibits.style import COLOURS, MORE_COLOURS, draw_series, finish, look, panels
+from starmesh.studies.exhibits.tables import number
 
 COMMON = (
     " Costs leave out the tree, and every answer was checked against NumPy. For DISTINCT and MODE"
     " the paper's methods use the routing oracle."
 )
-PHASE_COLOURS = {
-    "tree": "#bbbbbb",
-    "announce": "#666666",
-    "histogram": COLOURS[0],
-    "guess": COLOURS[5],
-    "shuffle": "#8c510a",
-    "sample": COLOURS[4],
-    "walk": COLOURS[1],
-    "rank": COLOURS[3],
-    "count": "#332288",
-    "gather": COLOURS[6],
-    "landmarks": "#999933",
-    "deliver": "#882255",
-    "balance": "#eecc66",
-    "certificate": "#aaddcc",
-    "combine": COLOURS[2],
-}
+# Phases take these in the order in which they first run, the tree first.
+PHASE_COLOURS = [
+    "#bbbbbb",
+    *COLOURS[:-1],
+    *MORE_COLOURS,
+    "#eecc66",
+    "#aaddcc",
+    "#ffaabb",
+    "#666666",
+]
 
 
 def plot_aggregation(
@@ -43,22 +38,24 @@ def plot_aggregation(
         "size": _against_size(query_costs(by_size)),
         "degree": _against_degree(query_costs(by_degree)),
         "distribution": _against_distribution(query_costs(by_distribution)),
-        "phases": _phases(read_runs(by_size)),
+        "phases": _phases(named_runs(by_size)),
     }
 
 
 def _curves(costs: pd.DataFrame, x: str, label: str, ticks: dict[float, str]) -> Figure:
-    """Rounds above and messages a node below, with a column for each query."""
+    """Rounds above and messages per node below, with a column for each query."""
     costs = costs.assign(
         each=costs.messages / costs.nodes, each_std=costs.messages_std / costs.nodes
     )
     queries = by_query(costs)
+    offsets = np.linspace(-0.33, 0.33, costs.method.nunique())
+    offset = {series: offsets[place] for place, (series, _, _) in enumerate(by_method(costs))}
     figure, grid = panels(2, len(queries), height=2.0)
     for (title, rows), column in zip(queries, grid.T, strict=True):
         for axes, y in zip(column, ("rounds", "each"), strict=True):
-            for series, method, points in by_method(rows):
+            for series, method, points in by_method(rows, costs):
                 if x == "place":
-                    places = points.place + 0.13 * (series - 2.5)
+                    places = points.place + offset[series]
                     style = look(series) | {"linestyle": "none", "elinewidth": 0.8}
                     axes.errorbar(places, points[y], points[f"{y}_std"], label=method, **style)
                 else:
@@ -70,8 +67,8 @@ def _curves(costs: pd.DataFrame, x: str, label: str, ticks: dict[float, str]) ->
         column[0].set_title(title)
         column[1].set_xlabel(label)
     grid[0, 0].set_ylabel("rounds")
-    grid[1, 0].set_ylabel("messages a node")
-    return finish(figure, legend_columns=6)
+    grid[1, 0].set_ylabel("messages per node")
+    return finish(figure, legend_columns=6 if len(offset) <= 6 else 4)
 
 
 def _band_categories(axes: Axes, count: int) -> None:
@@ -132,7 +129,7 @@ def _against_distribution(costs: pd.DataFrame) -> Exhibit:
 
 def _phases(runs: pd.DataFrame) -> Exhibit:
     """Gathering is left out unless it is alone: it has one phase, and would dwarf the rest."""
-    others = runs[runs.method != "gather"]
+    others = runs[runs.method != TRIVIAL]
     runs = others if len(others) else runs
     nodes = runs.groupby("method").nodes.max().min()
     runs = runs[(runs.nodes == nodes) & (runs.phase != "all")]
@@ -144,13 +141,12 @@ def _phases(runs: pd.DataFrame) -> Exhibit:
         for _, name, part in by_method(rows)
     ]
     figure, grid = panels(height=0.27 * len(bars) + 0.7)
-    axes = grid[0, 0]
+    axes, colours = grid[0, 0], dict(zip(data.phase.unique(), cycle(PHASE_COLOURS)))
     for place, (_, rounds) in enumerate(bars):
         start = 0.0
-        for phase, colour in PHASE_COLOURS.items():
-            if phase in rounds:
-                axes.barh(place, rounds[phase], left=start, color=colour, label=phase)
-                start += rounds[phase]
+        for phase, length in rounds.items():
+            axes.barh(place, length, left=start, color=colours[phase], label=phase)
+            start += length
         axes.annotate(f" {start:,.0f}", (start, place), va="center")
     axes.set_yticks(range(len(bars)), [name for name, _ in bars])
     axes.invert_yaxis()

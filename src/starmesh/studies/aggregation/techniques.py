@@ -13,7 +13,7 @@ from starmesh.congest.protocol import protocol
 from starmesh.congest.state import State
 from starmesh.congest.tree import Tree, build_tree, declare_oracle
 from starmesh.graphs.graph import Graph
-from starmesh.studies.aggregation.networks import load_network
+from starmesh.studies.graphs.archive import Archive
 from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.support.arrays import Integers
 
@@ -39,12 +39,12 @@ def measure_techniques(
     """Partition and walk on `network` in each run, and one delivery on each of `routed`."""
     points: list[Point] = []
     for run in range(runs):
-        graph, rng = load_network(network, run), stream(seed, run, "techniques")
+        graph, rng = Archive(network).draw(run).graph, stream(seed, run, "techniques")
         nodes = Network(graph, seed=derived_seed(seed, run, "technique coins"))
         build_tree(nodes)
         points += _partition(graph, nodes, rng) + _walk(graph, nodes, degree, rng)
     for path in routed:
-        points += _delivery(load_network(path, 0), stream(seed, 0, "delivery"))
+        points += _delivery(Archive(path).draw(0).graph, stream(seed, 0, "delivery"))
     return pd.DataFrame(points, columns=["technique", "series", "x", "y"]).assign(nodes=graph.n)
 
 

@@ -1,27 +1,29 @@
 """The `dynamic` section of a config file."""
 
+from typing import Annotated
+
 from pydantic import Field, PositiveInt
 
-from starmesh.studies.schur.config import Fraction, SchurStudy, Sweep
-from starmesh.studies.settings import Grid, Name, Settings
+from starmesh.studies.schur.config import SchurStudy, Sweep
+from starmesh.studies.settings import Fraction, Grid, Name, Settings
 
 
 class DynamicStudy(Settings):
-    """The `dynamic` section."""
+    """The `dynamic` section. A list makes a key an axis, with a row of panels per value."""
 
     dataset: Grid[Name]
     """Names under `schur.datasets`."""
-    epsilon: Fraction = 0.3
+    epsilon: Grid[Fraction] = (0.3,)
     """The error ε asked for."""
-    sites: PositiveInt = 5
-    """Sites."""
-    rate: Fraction = 0.05
-    """The share of vertices that are terminals."""
+    sites: Grid[PositiveInt] = (5,)
+    """Sites, unless a file brings its own."""
+    rate: Grid[Fraction] = (0.05,)
+    """The share of vertices that are terminals, unless a file brings its own."""
     updates: PositiveInt = 10_000
     """Insertions, deletions and weight changes, in equal shares."""
-    far_share: float = Field(0.05, ge=0, le=1)
+    far_share: Grid[Annotated[float, Field(ge=0, le=1)]] = (0.05,)
     """The share of insertions that go to a random vertex; the others close a triangle."""
-    interval: PositiveInt = 100
+    interval: Grid[PositiveInt] = (100,)
     """Updates between two runs of LocalSC, and between two measurements."""
     runs: PositiveInt = 1
     """Use the dataset's first so many runs, each with its own updates."""
@@ -31,6 +33,7 @@ class DynamicStudy(Settings):
         known = schur.datasets if schur else {}
         if missing := [name for name in self.dataset if name not in known]:
             raise ValueError(f"dynamic.dataset: {missing[0]} is not under schur.datasets")
-        sweep = Sweep(dataset=self.dataset, sites=(self.sites,), rate=(self.rate,), runs=self.runs)
+        given = self.model_dump(include={"dataset", "sites", "rate"}, exclude_unset=True)
+        sweep = Sweep(**given, runs=self.runs)
         datasets = {name: known[name] for name in self.dataset}
         return SchurStudy(datasets=datasets, sweeps={"dynamic": sweep})

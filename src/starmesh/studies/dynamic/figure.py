@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from starmesh.studies.dynamic.config import DynamicStudy
 from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.series import named_with, parameters
 from starmesh.studies.exhibits.style import GREY, draw_series, finish, panels
 from starmesh.studies.exhibits.tables import number, read_runs, summarise
+from starmesh.studies.schur.summary import span, varying
 
 PANELS = {
     "edges_sent": "edges sent in all",
@@ -15,16 +16,20 @@ PANELS = {
     "error": "error",
 }
 METRICS = [*PANELS, "bytes_sent", "messages"]
+SETTINGS = ["assignment", "sites", "rate", "epsilon", "far_share", "interval"]
 
 
-def plot_dynamic(runs: list[Path], settings: DynamicStudy, notes: str) -> Exhibit:
+def plot_dynamic(runs: list[Path], notes: str) -> Exhibit:
+    """A row of panels per dataset and value of each setting that varies."""
     rows = read_runs(runs)
+    rows["dataset"] = named_with(rows, "dataset", varying(rows, parameters(rows) + SETTINGS))
+    updates, epsilons = rows["updates"].max(), rows.groupby("dataset")["epsilon"].first()
     first = rows.groupby(["dataset", "run", "method"])["edges_sent"].transform("min")
     rows["update_edges_sent"] = rows["edges_sent"] - first
     summary = summarise(rows, ["dataset", "method", "updates"], METRICS)
     methods = {
         "dynamic": (2, "Dynamic"),
-        "rerun": (1, f"LocalSC every {settings.interval:,} updates"),
+        "rerun": (1, f"LocalSC every {span(rows['interval'])} updates"),
         "forward": (6, "Forward every edge and update"),
     }
     datasets = summary.groupby("dataset", sort=False)
@@ -35,17 +40,23 @@ def plot_dynamic(runs: list[Path], settings: DynamicStudy, notes: str) -> Exhibi
                 line = curves[curves["method"] == method]
                 line = line if metric == "error" else line[line[metric] > 0]
                 draw_series(axes, line, "updates", metric, series, name, marker="")
-            axes.set(xlabel="updates", ylabel=label, title=str(dataset))
+            axes.set(
+                xlabel="updates",
+                ylabel=label,
+            )
             axes.set_yscale("linear" if metric == "error" else "log")
-        row[-1].axhline(settings.epsilon, color=GREY, linestyle=":", label="ε")
-        row[-1].set_ylim(-0.05 * settings.epsilon, 2 * settings.epsilon)
+        row[1].set_title(str(dataset))
+        epsilon = epsilons[dataset]
+        row[-1].axhline(epsilon, color=GREY, linestyle=":", label="ε")
+        row[-1].set_ylim(-0.05 * epsilon, 2 * epsilon)
 
-    last = summary[summary["updates"] == settings.updates].set_index(["dataset", "method"])
+    last = summary[summary["updates"] == updates].set_index(["dataset", "method"])
     last["worst"] = rows.groupby(["dataset", "method"])["error"].max()
     findings = [_finding(str(name), last.loc[str(name)]) for name, _ in datasets]
     caption = (
-        f"{settings.updates:,} insertions, deletions and weight changes at {settings.sites} sites, "
-        f"with ε = {settings.epsilon}. {' '.join(findings)} LocalSC's error is measured just "
+        f"{updates:,} insertions, deletions and weight changes at "
+        f"{span(rows['sites'])} sites, with ε = {span(epsilons)}. "
+        f"{' '.join(findings)} LocalSC's error is measured just "
         f"before each rerun, and errors above 2ε are off the plot. {notes}"
     )
     headings = {

@@ -1,6 +1,9 @@
 """One stream of updates, followed by the dynamic protocol and by two baselines."""
 
+import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,29 +20,32 @@ from starmesh.reduction.dynamic.coordinator import DynamicProtocol
 from starmesh.reduction.dynamic.store import EdgeStore
 from starmesh.reduction.dynamic.streams import Update, mixed_updates
 from starmesh.reduction.methods import reduce
-from starmesh.studies.dynamic.config import DynamicStudy
+from starmesh.studies.graphs.archive import Archive
 from starmesh.studies.pipeline.randomness import derived_seed, stream
-from starmesh.studies.schur.archive import Archive
 from starmesh.support.arrays import Vertices
 
 
 def run_dynamic(
-    split: Path, exact: Path, dataset: str, runs: list[int], settings: DynamicStudy, seed: int
+    split: Path,
+    exact: Path,
+    labels: dict[str, Any],
+    runs: list[int],
+    updates: int,
+    epsilon: float,
+    far_share: float,
+    interval: int,
+    seed: int,
 ) -> pd.DataFrame:
-    """One row a run, measurement and method."""
+    """One row per run, measurement and method."""
     splits, exacts, rows = Archive(split), Archive(exact), []
     for run in runs:
-        parts = splits.site_graphs(run, settings.sites)
-        endless = mixed_updates(parts, stream(seed, run, "updates"), settings.far_share)
-        measurements = follow(
-            parts,
-            exacts.array(f"{run}/terminals"),
-            islice(endless, settings.updates),
-            settings.epsilon,
-            settings.interval,
-            derived_seed(seed, run, "sites"),
-        )
-        rows += [{"dataset": dataset, "seed": seed, "run": run} | row for row in measurements]
+        parts, terminals = splits.site_graphs(run), exacts.array(f"{run}/terminals")
+        changes = islice(mixed_updates(parts, stream(seed, run, "updates"), far_share), updates)
+        coins = derived_seed(seed, run, "sites")
+        setting = labels | {"sites": len(parts), "epsilon": epsilon, "far_share": far_share}
+        setting |= {"interval": interval, "seed": seed, "run": run}
+        measurements = follow(parts, terminals, changes, epsilon, interval, coins)
+        rows += [setting | row for row in measurements]
     return pd.DataFrame(rows)
 
 
@@ -51,33 +57,49 @@ def follow(
     interval: int,
     seed: int,
 ) -> Iterator[dict[str, Any]]:
-    """Each method's traffic so far and its error, at the start and after every interval.
+    """Each method's error, and traffic and time so far, at the start and after every interval.
 
     LocalSC's error is that of the result which it is about to replace.
     """
     ours, forwarding = Sites.local(parts, seed), Sites.local(parts, seed)
-    reduction = DynamicProtocol(ours, terminals, epsilon)
-    reduce(forwarding, terminals, "send-all")
+    seconds: defaultdict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def timed(method: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        seconds[method] += time.perf_counter() - started
+
+    with timed("dynamic"):
+        reduction = DynamicProtocol(ours, terminals, epsilon)
+    with timed("forward"):
+        reduce(forwarding, terminals, "send-all")
     stores, waiting = [EdgeStore(part.edges()) for part in parts], iter(updates)
     done, reruns, stale = 0, Traffic(), None
     while True:
         current = [store.graph(ours.n) for store in stores]
-        exact = schur_complement(union(ours.n, (part.edges() for part in current)), terminals)
+        with timed("forward"):
+            exact = schur_complement(union(ours.n, (part.edges() for part in current)), terminals)
         rerun = Sites.local(current, seed + done)
-        fresh = reduce(rerun, terminals, "local-sc", epsilon)
+        with timed("dynamic"):
+            followed = reduction.graph()
+        with timed("rerun"):
+            fresh = reduce(rerun, terminals, "local-sc", epsilon)
         reruns += rerun.ledger.total
         for method, traffic, result in [
-            ("dynamic", ours.ledger.total, reduction.graph()),
+            ("dynamic", ours.ledger.total, followed),
             ("rerun", reruns, stale or fresh),
             ("forward", forwarding.ledger.total, exact),
         ]:
-            error = spectral_range(exact, result).error
-            yield {"method": method, "updates": done, **vars(traffic), "error": error}
+            measures = {"error": spectral_range(exact, result).error, "seconds": seconds[method]}
+            yield {"method": method, "updates": done, **vars(traffic), **measures}
         if not (batch := list(islice(waiting, interval))):
             return
         for site, source, target, change in batch:
-            reduction.update(site, source, target, change)
-            forwarding.observe(site, forward_update, source, target, change)
+            with timed("dynamic"):
+                reduction.update(site, source, target, change)
+            with timed("forward"):
+                forwarding.observe(site, forward_update, source, target, change)
             stores[site][source, target] += change
         done, stale = done + len(batch), fresh
 

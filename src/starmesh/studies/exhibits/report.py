@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from starmesh.studies.exhibits.tables import markdown_table
+from starmesh.studies.pipeline.job import record_path
 
 SECTIONS = {"": "Reproduction", "schur": "Schur complements", "dynamic": "Graphs that change"}
 MEDIA = {".png": "image/png", ".csv": "text/csv"}
@@ -67,9 +69,13 @@ def _render(page: Path) -> dict[str, Any]:
 
 
 def _job_records(folder: Path) -> list[dict[str, Any]]:
-    records = [json.loads(path.read_bytes()) for path in sorted(folder.glob("jobs/*.json"))]
+    records = {path: json.loads(path.read_bytes()) for path in sorted(folder.glob("jobs/*.json"))}
     return [
-        job for job in records if job["rule"] != "write_report" and Path(job["output"]).exists()
+        job
+        for path, job in records.items()
+        if job["rule"] != "write_report"
+        and Path(job["output"]).exists()
+        and path == record_path(folder, Path(os.path.relpath(job["output"], folder)))
     ]
 
 

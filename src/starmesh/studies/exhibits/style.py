@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 PAGE_WIDTH = 7.2
 # Okabe and Ito's palette
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"]
+# More for a figure with many series, from Tol's "muted" palette and ColorBrewer
+MORE_COLOURS = ["#882255", "#332288", "#999933", "#8c510a", "#44AA99", "#AA4499", "#117733"]
 MARKERS = "os^DvPX*"
 GREY = "#666666"
 STYLE: Any = {
@@ -45,15 +47,24 @@ def panels(rows: int = 1, columns: int = 1, height: float = 2.2) -> tuple[Figure
 
 def look(series: int) -> dict[str, Any]:
     """The colour and marker of a series. Give a method the same number in every figure."""
-    return {"color": COLOURS[series % len(COLOURS)], "marker": MARKERS[series % len(MARKERS)]}
+    colours = COLOURS[:-1] + MORE_COLOURS  # grey is for marks that are no method
+    return {"color": colours[series % len(colours)], "marker": MARKERS[series % len(MARKERS)]}
 
 
 def draw_series(
     axes: Axes, summary: pd.DataFrame, x: str, y: str, series: int, label: str, **line: Any
 ) -> None:
-    """The means of `y` along `x`, in a band of one standard deviation if there is a `y_std`."""
+    """The means of `y` along `x`, in a band of one standard deviation if there is a `y_std`.
+
+    A series that has no `x`, such as a method without that parameter, is a level line.
+    """
     summary = summary.sort_values(x)
     line = look(series) | line
+    if len(summary) and summary[x].isna().all():
+        axes.update_datalim([(0, summary[y].mean())], updatex=False)
+        line["marker"] = ""
+        axes.axhline(summary[y].mean(), label=label, **line)
+        return
     axes.plot(summary[x], summary[y], label=label, **line)
     if f"{y}_std" in summary:
         low, high = summary[y] - summary[f"{y}_std"], summary[y] + summary[f"{y}_std"]

@@ -1,14 +1,14 @@
 """Reading raw runs, summarising them, and setting tables as Markdown and LaTeX."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-TEXT_COLUMNS = ["dataset", "figure", "graph", "sweep"]
+TEXT_COLUMNS = ["dataset", "figure", "graph", "sweep", "method", "assignment"]
 LATEX = {
     **{character: "\\" + character for character in "#$%&_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
@@ -19,7 +19,7 @@ LATEX = {
 }
 
 
-def read_runs(paths: Iterable[Path]) -> pd.DataFrame:
+def read_runs(paths: Sequence[Path]) -> pd.DataFrame:
     """Several CSV files as one table. Names such as `NA` and `007` stay text."""
     text = dict.fromkeys(TEXT_COLUMNS, str)
     parts = [pd.read_csv(path, dtype=text, keep_default_na=False, na_values=[""]) for path in paths]
@@ -88,6 +88,6 @@ def _cells(table: pd.DataFrame) -> list[list[str]]:
 
 def _numeric_columns(table: pd.DataFrame) -> list[bool]:
     return [
-        all(re.fullmatch(r"[-+\d.,e ±%×]*", cell) for cell in column[1:])
+        all(re.fullmatch(r"[-+\d.,e ±%×≤]*", cell) for cell in column[1:])
         for column in zip(*_cells(table), strict=True)
     ]

@@ -1,13 +1,14 @@
 """Running one Snakemake job: call its function, store what it returns, and record the run.
 
 A rule calls the function of its own name, in the module that its `code` input stands for. Its other
-inputs and its params are the arguments, converted to the types that the function declares.
+inputs and its params are the arguments, converted to the types that the function declares. A rule
+that is made from `Job` records has their params under `arguments`, and their `fingerprint`.
 """
 
 import hashlib
 import json
+import logging
 import os
-import resource
 import sys
 import time
 from collections.abc import Mapping
@@ -18,24 +19,37 @@ from typing import Any
 
 from pydantic import validate_call
 
+from starmesh.studies.pipeline.sources import full_name
 from starmesh.support.atomic import atomic_path
 from starmesh.support.errors import StarmeshError
+from starmesh.support.wording import speaking
+
+
+def main(job: Any) -> None:
+    """Set up a job's process and run it. `job` is the `snakemake` object that a script is given."""
+    os.environ["NUMBA_NUM_THREADS"] = str(job.threads)  # Snakemake itself limits BLAS and OpenMP
+    what_was_read = logging.getLogger("starmesh.input")
+    what_was_read.addHandler(logging.StreamHandler())
+    what_was_read.setLevel(logging.INFO)
+    run_job(job)
 
 
 def run_job(job: Any) -> None:
-    """`job` is the `snakemake` object that a script is given."""
-    os.environ["NUMBA_NUM_THREADS"] = str(job.threads)  # Snakemake itself limits BLAS and OpenMP
     started = time.perf_counter()
     inputs = dict(job.input.items())
     code = Path(inputs.pop("code"))
-    function = getattr(import_module(f"starmesh.studies.{code.stem}"), job.rule)
+    inputs.pop("data_files", None)
+    function = getattr(import_module(full_name(code.stem.partition("-")[0])), job.rule)
     settings = dict(job.params.items())
+    fingerprint = settings.pop("fingerprint", None)
+    settings = settings["arguments"] if fingerprint else settings
     outputs = [Path(output) for output in job.output]
     code_version = f"{version('starmesh')}+{hashlib.sha256(code.read_bytes()).hexdigest()[:12]}"
-    try:
-        store(validate_call(function)(**inputs, **settings), outputs, code_version)
-    except StarmeshError as error:
-        sys.exit(f"starmesh: {error}")
+    with speaking("config"):
+        try:
+            store(validate_call(function)(**inputs, **settings), outputs, code_version)
+        except StarmeshError as error:
+            sys.exit(f"starmesh: {error}")
     record = {
         "rule": job.rule,
         "output": str(outputs[0]),
@@ -43,11 +57,18 @@ def run_job(job: Any) -> None:
         "peak_mb": peak_memory_mb(),
         "threads": job.threads,
         "code_version": code_version,
+        "fingerprint": fingerprint,
         "outputs": list(map(str, outputs)),
         "settings": settings,
     }
-    name = hashlib.sha256(str(outputs[0]).encode()).hexdigest()[:12]
-    write_text(code.parents[1] / "jobs" / f"{job.rule}-{name}.json", json.dumps(record, indent=1))
+    folder = code.parents[1]
+    output = Path(os.path.relpath(outputs[0], folder))
+    write_text(record_path(folder, output), json.dumps(record, indent=1))
+
+
+def record_path(folder: Path, output: Path) -> Path:
+    """Where the job whose first output is `folder / output` records its run."""
+    return folder / "jobs" / f"{hashlib.sha256(output.as_posix().encode()).hexdigest()[:12]}.json"
 
 
 def store(result: Any, outputs: list[Path], code_version: str) -> None:
@@ -76,7 +97,13 @@ def write_text(path: Path, text: str) -> None:
 
 
 def peak_memory_mb() -> int:
-    if sys.platform == "darwin":
+    if sys.platform == "win32":
+        import psutil
+
+        return round(psutil.Process().memory_info().peak_wset / 1e6)
+    if sys.platform != "linux":
+        import resource
+
         return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
     # On Linux getrusage would count the parent's memory at the fork too.
     kibibytes = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]

@@ -38,9 +38,26 @@ def locate(file: str) -> Path:
         from starmesh.graphs.datasets import bundled_photo
 
         path = bundled_photo(name)
-    if not path.is_file():
+    if not path.exists():
         raise InputError(f"there is no file {file}")
     return path
+
+
+def checksum(path: Path) -> str:
+    """The SHA-256 of a file or of a folder's files. One still to be fetched has the listed one."""
+    if path.is_dir():
+        parts = [checksum(part) for part in sorted(path.iterdir())]
+        return hashlib.sha256("".join(parts).encode()).hexdigest()
+    if path.parent == DOWNLOADS and not path.exists():
+        return public_files()[path.name]["sha256"]
+    status = path.stat()
+    return _sha256(path.absolute(), status.st_ctime_ns, status.st_size)
+
+
+@cache
+def _sha256(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def fetch(name: str) -> None:
@@ -53,9 +70,7 @@ def fetch(name: str) -> None:
             shutil.copyfile(source, scratch)
         else:
             _download(url, scratch)
-        with scratch.open("rb") as file:
-            found = hashlib.file_digest(file, "sha256").hexdigest()
-        if found != sha256:
+        if (found := checksum(scratch)) != sha256:
             raise InputError(f"{source or url} has the SHA-256 {found}, not {sha256}")
 
 

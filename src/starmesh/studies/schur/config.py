@@ -1,93 +1,52 @@
 """The `schur` section of a config file."""
 
-import math
-from typing import Annotated, Any, Literal, Self, get_args
+from collections.abc import Iterator
+from itertools import product
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveInt, model_validator
 
-from starmesh.io.options import DEFAULTS, Decimal, Meaning, Repeats
-from starmesh.studies.settings import DataFile, Grid, Name, Settings
+from starmesh.reduction.blackboard.catalogue import ALL_METHODS
+from starmesh.reduction.catalogue import METHODS, Protocol
+from starmesh.studies.choice import Choice, Request
+from starmesh.studies.graphs.config import Dataset, Dealing, Kernel, SiteRule, Source, dealings
+from starmesh.studies.schur.terminals import terminal_count
+from starmesh.studies.settings import (
+    Fraction,
+    Grid,
+    Name,
+    Point,
+    Settings,
+    Size,
+    as_columns,
+    distinct,
+    points_of,
+)
 
-Kernel = Literal["reciprocal", "gaussian"]
-Assignment = Literal["sectors", "strips", "random", "metis"]
-Method = Literal["send-all", "local-ss", "local-sc", "certified", "budget"]
-Fraction = Annotated[float, Field(gt=0, le=1)]
-
-PUBLISHED_METHODS: tuple[Method, ...] = ("local-ss", "local-sc")
-
-
-class DatasetBase(Settings):
-    """Keys that every dataset has."""
-
-    runs: PositiveInt = 5
-    """Runs for each setting. They differ in terminals, sampling and, if synthetic, points."""
-    runs_per_job: PositiveInt | None = None
-    """Runs that share a job; all by default. Use 1 for a large graph."""
-    note: str = ""
-    """What the data is and whose; added to its captions."""
-    reconstruction: bool = False
-    """Marks a guess at an input that was not published. Every output says so."""
+WeightBits = Annotated[int, Field(ge=1, le=52)]
+USUAL_RUNS = 5
 
 
-class Points(DatasetBase):
-    """Keys of every mutual k-nearest-neighbour graph."""
+class SchurMethod(Choice):
+    """A Schur protocol: a name, or these keys and its parameters, in which a list is an axis.
 
-    k: int = Field(ge=2)
-    """Neighbours of a point, itself included."""
-    sigma: PositiveFloat
-    """The kernel's width σ."""
-    kernel: Kernel = "reciprocal"
-    """`reciprocal` is the released code's exp(-(1/d)²/2σ²), `gaussian` the paper's exp(-d²/2σ²)."""
-    assignment: Assignment = "strips"
-    """How edges are dealt to sites."""
+    The sweep supplies `epsilon`, `budget` and `weight_bits` to a protocol that has them.
+    """
+
+    ENTRY = Protocol
+    TABLE = ALL_METHODS
+    SUPPLIED: ClassVar = {"epsilon": Fraction, "budget": Fraction, "weight_bits": WeightBits}
 
 
-class Synthetic(Points):
-    """Points drawn afresh for each run."""
+class Setting(NamedTuple):
+    """A point of a sweep's grid. `sites` and `rate` are None where a file brings its own."""
 
-    kind: Literal["circles", "gaussians"]
-    """Two concentric circles, or four Gaussian clouds."""
-    n: int = Field(2000, ge=2)
-    """Points."""
-
-
-class Photo(Points):
-    """A photo's pixels as points (row, column, R, G, B)."""
-
-    kind: Literal["photo"]
-    """Marks the dataset as a photo."""
-    file: DataFile
-    """A path, `sklearn:china.jpg`, or `public:NAME` for a file in `data/public.csv`."""
-    resize: tuple[PositiveInt, PositiveInt] | None = None
-    """Rows and columns to resize to."""
-    step: PositiveInt = 1
-    """Then keep every step-th row and column."""
-
-
-class GraphFile(DatasetBase):
-    """A graph in any format that `starmesh info` reads."""
-
-    kind: Literal["file"]
-    """Marks the dataset as a graph file."""
-    file: DataFile
-    """A path, or `public:NAME` for a file in `data/public.csv`."""
-    columns: str | None = None
-    """As `--columns`: SOURCE,TARGET or SOURCE,TARGET,WEIGHT."""
-    weights: Meaning | None = None
-    """As `--weights`: what a weight means."""
-    repeats: Repeats = DEFAULTS.repeats
-    """As `--repeats`: what a repeated edge means."""
-    variable: str | None = None
-    """As `--variable`: the matrix to take from a `.mat` file."""
-    decimal: Decimal = DEFAULTS.decimal
-    """As `--decimal`: the decimal mark."""
-    encoding: str = DEFAULTS.encoding
-    """As `--encoding`."""
-    assignment: Literal["random", "metis"] = "metis"
-    """How edges are dealt to sites."""
-
-
-Dataset = Annotated[Synthetic | Photo | GraphFile, Field(discriminator="kind")]
+    dataset: str
+    point: Point
+    source: Source
+    dealing: Dealing
+    sites: int | None
+    rate: float | None
 
 
 class Sweep(Settings):
@@ -98,31 +57,69 @@ class Sweep(Settings):
     epsilon: Grid[Fraction] = (0.3,)
     """The error ε asked for."""
     sites: Grid[PositiveInt] = (5,)
-    """Sites."""
+    """Sites, unless a file brings its own."""
     rate: Grid[Fraction] = (0.05,)
-    """The share of vertices that are terminals. A small file gets at least two."""
-    n: Grid[Annotated[int, Field(ge=2)]] | None = None
-    """Replaces a synthetic dataset's `n`."""
+    """The share of vertices that are terminals, unless a file brings its own. At least two are."""
+    n: Grid[Size] | None = None
+    """Replaces the dataset's `n`."""
     kernel: Grid[Kernel] | None = None
     """Replaces the dataset's `kernel`."""
-    assignment: Grid[Assignment] | None = None
-    """Replaces the dataset's `assignment`."""
-    methods: Grid[Method] = PUBLISHED_METHODS
+    assignment: Grid[SiteRule] | None = None
+    """Replaces the dataset's `assignment`, or a file's own sites."""
+    methods: Grid[SchurMethod] = Field(("local-ss", "local-sc"), validate_default=True)
     """Protocols to run."""
     budget: Grid[Fraction] = (0.04, 0.08, 0.16, 0.32, 0.64)
-    """What the `budget` method may send, as shares of the edges. One too small is left out."""
-    weight_bits: Annotated[int, Field(ge=1, le=52)] | None = None
-    """Bits kept of each weight, for all sampling methods alike. By default each method decides."""
+    """What a protocol with a budget may send, as shares of the edges. One too small is left out."""
+    weight_bits: Grid[WeightBits] | None = None
+    """Bits kept of each weight, by every protocol that lets you choose. By default each decides."""
     runs: PositiveInt | None = None
     """Use only the dataset's first so many runs."""
     show: Literal["curves", "table", "tradeoff"] = "curves"
     """Cost, error and size along an axis; the same as a table; or error against cost."""
 
     @model_validator(mode="after")
-    def _methods_can_be_shown(self) -> Self:
-        if self.show != "tradeoff" and ("budget" in self.methods or self.methods == ("send-all",)):
-            raise ValueError("budget, and send-all by itself, take no ε, so need `show: tradeoff`")
+    def _methods_differ(self) -> Self:
+        try:
+            distinct([request.columns for request in self.requests()])
+        except ValueError:
+            raise ValueError("methods lists one method with the same parameters twice") from None
         return self
+
+    def requests(self) -> list[Request]:
+        """Each protocol with each combination of its parameters."""
+        supplied: dict[str, Any] = {"epsilon": sorted(self.epsilon), "budget": self.budget}
+        supplied |= {"weight_bits": self.weight_bits} if self.weight_bits else {}
+        requests = []
+        for method in self.methods:
+            own = method.model_extra or {}
+            axes = {key: supplied[key] for key in method.entry.parameters if key in supplied} | own
+            for point in points_of(axes):
+                columns = {"method": method.name} | {key: point.get(key) for key in method.SUPPLIED}
+                varied = {key for key in axes if key in own or len(axes[key]) > 1}
+                others = {key: point[key] for key in axes if key in varied - {"epsilon", "budget"}}
+                requests.append(Request(method.use, point, columns | as_columns("method", others)))
+        return requests
+
+    def settings(self, name: str, dataset: Dataset) -> Iterator[Setting]:
+        """The grid on one of its datasets. Raises ValueError if the two do not fit."""
+        given = self.model_fields_set
+        for n, kernel in product(self.n or [None], self.kernel or [None]):
+            for point, source in dataset.replaced(n=n, kernel=kernel):
+                if self.runs and self.runs > (runs := source.runs or USUAL_RUNS):
+                    raise ValueError(f"runs is {self.runs}, but the dataset has only {runs}")
+                if source.has_own_terminals and "rate" in given:
+                    raise ValueError("rate is set, but the dataset has its own terminals")
+                size = getattr(source, "n", None)
+                if isinstance(size, int) and terminal_count(size, min(self.rate)) < 2:
+                    raise ValueError(
+                        f"rate {min(self.rate)} of {size} vertices leaves fewer than 2 terminals"
+                    )
+                rates = [None] if source.has_own_terminals else self.rate
+                for dealing in dealings(source, self.assignment, source.USUAL_RULE, self.sites):
+                    if dealing[0] is None and "sites" in given:
+                        raise ValueError("sites is set, but the dataset has its own sites")
+                    for sites, rate in product(self.sites if dealing[0] else [None], rates):
+                        yield Setting(name, point, source, dealing, sites, rate)
 
 
 class SchurStudy(Settings):
@@ -136,10 +133,13 @@ class SchurStudy(Settings):
     def all_sweeps(self) -> dict[str, Sweep]:
         named = {dataset for sweep in self.sweeps.values() for dataset in sweep.dataset}
         sweeps = dict(self.sweeps)
-        for dataset in self.datasets:
-            if dataset not in named:
-                sweeps = _standard_sweeps(dataset) | sweeps
+        for name, dataset in self.datasets.items():
+            if name not in named:
+                sweeps = _standard_sweeps(name, dataset.variants[0][1]) | sweeps
         return self.sweeps | sweeps
+
+    def settings(self, sweep: Sweep) -> list[Setting]:
+        return [one for name in sweep.dataset for one in sweep.settings(name, self.datasets[name])]
 
     @model_validator(mode="after")
     def _sweeps_fit_their_datasets(self) -> Self:
@@ -147,45 +147,24 @@ class SchurStudy(Settings):
             for dataset in sweep.dataset:
                 if dataset not in self.datasets:
                     raise ValueError(f"sweeps.{name}.dataset: {dataset} is not under datasets")
-                if fault := _misfit(sweep, self.datasets[dataset]):
-                    raise ValueError(f"sweeps.{name} on {dataset}: {fault}")
+                try:
+                    list(sweep.settings(dataset, self.datasets[dataset]))
+                except ValueError as fault:
+                    raise ValueError(f"sweeps.{name} on {dataset}: {fault}") from None
         return self
 
 
-def _standard_sweeps(dataset: str) -> dict[str, Sweep]:
+def _standard_sweeps(dataset: str, source: Source) -> dict[str, Sweep]:
     epsilon = (0.2, 0.3, 0.5, 0.7, 0.9)
-    base = Sweep(dataset=(dataset,), methods=(*PUBLISHED_METHODS, "certified"))
-    changes: dict[str, dict[str, Any]] = {
-        "epsilon": {"epsilon": epsilon},
-        "sites": {"sites": (2, 5, 10)},
-        "tradeoff": {"epsilon": epsilon, "methods": get_args(Method), "show": "tradeoff"},
+    promising = [name for name, entry in METHODS.items() if "epsilon" in entry.parameters]
+    sweeps: dict[str, dict[str, Any]] = {
+        "epsilon": {"epsilon": epsilon, "methods": promising},
+        "sites": {"sites": (2, 5, 10), "methods": promising},
+        "tradeoff": {"epsilon": epsilon, "methods": list(METHODS), "show": "tradeoff"},
     }
-    return {f"{dataset}-{name}": base.model_copy(update=change) for name, change in changes.items()}
-
-
-def _misfit(sweep: Sweep, dataset: Dataset) -> str | None:
-    assignments = set(sweep.assignment or [dataset.assignment])
-    if sweep.runs and sweep.runs > dataset.runs:
-        return f"runs is {sweep.runs}, but the dataset has only {dataset.runs}"
-    if sweep.n and not isinstance(dataset, Synthetic):
-        return "only a synthetic dataset has an n to replace"
-    if isinstance(dataset, GraphFile) and (sweep.kernel or assignments - {"random", "metis"}):
-        return "a graph file has no points, so it takes no kernel, sectors or strips"
-    if "strips" in assignments and any(sites > 5 and sites % 5 for sites in sweep.sites):
-        return "strips need at most 5 sites or a multiple of 5"
-    if isinstance(dataset, Photo) and dataset.resize:
-        n = math.prod(math.ceil(side / dataset.step) for side in dataset.resize)
-        if dataset.k > n:
-            return f"k is {dataset.k}, but there are only {n} pixels"
-    if isinstance(dataset, Synthetic):
-        n = min(sweep.n or [dataset.n])
-        if dataset.k > n:
-            return f"k is {dataset.k}, but there are only {n} points"
-        if terminal_count(n, min(sweep.rate)) < 2:
-            return f"rate {min(sweep.rate)} of {n} vertices leaves fewer than 2 terminals"
-    return None
-
-
-def terminal_count(n: int, rate: float) -> int:
-    """floor(rate·n), where 0.29 of 100 is 29 and not 28."""
-    return int(round(rate * n, 6))
+    if source.has_own_sites and not source.assignment:
+        del sweeps["sites"]
+    return {
+        f"{dataset}-{name}": Sweep.model_validate({"dataset": dataset} | sweep)
+        for name, sweep in sweeps.items()
+    }

@@ -5,59 +5,74 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.axes import Axes
 
+from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.series import describe, heading, legend, named_with
 from starmesh.studies.exhibits.style import GREY, draw_series, finish, look, panels
 from starmesh.studies.schur import summary as sweeps
 
-AXES = {"epsilon": "ε", "sites": "sites", "rate": "terminal rate", "n": "vertices"}
+AXES = {"rate": "terminal rate", "n": "vertices"}
 NOISE = 1e-3  # an axis reaches at least this far, so that rounding errors look like 0
 LINE_STYLES = ["-", "--", "-.", ":"]
 
 
 def plot_curves(runs: list[Path], published: Path, sweep: str, notes: str) -> Exhibit:
-    """The first setting that varies is the axis, and the other numbers make rows of panels."""
+    """The first number that varies is the axis. Other settings make rows of panels, or lines."""
     summary = sweeps.with_published(
         sweeps.summarise_sweep(runs), sweeps.read_published(published), sweep
     )
-    x, *others = sweeps.varying(summary, AXES) or ["epsilon"]
-    styles = sweeps.varying(summary, ["kernel", "assignment"])
+    settings, knobs = sweeps.settings(summary), sweeps.knobs(summary)
+    styles = [key for key in settings if key in ("kernel", "assignment")]
+    varied = sorted(settings + knobs, key=lambda key: key != "epsilon")
+    numbers = [key for key in varied if summary[key].dtype.kind in "if"]
+    x = next(iter(numbers), "epsilon" if summary["epsilon"].notna().any() else "sites")
+    others = [key for key in settings if key not in (x, *styles)]
+    lines = named_with(summary, "method", [key for key in knobs if key != x])
+    labels, name = legend(lines, ALL_METHODS), AXES.get(x, heading(x))
     error, _ = sweeps.error_measure(summary)
     metrics = {"edges_sent": "edges sent", error: "error", "result_edges": "edges in the result"}
-    facets = summary.dropna(subset="epsilon").groupby(["dataset", *others], sort=False)
-    figure, grid = panels(max(1, len(facets)), len(metrics), height=1.9)
-    for row, ((_, *values), facet) in zip(grid, facets, strict=False):
+    facets = summary.assign(line=lines).groupby(["dataset", *others], sort=False, dropna=False)
+    figure, grid = panels(len(facets), len(metrics), height=1.9)
+    for row, ((_, *values), facet) in zip(grid, facets, strict=True):
         for axes, (metric, label) in zip(row, metrics.items(), strict=True):
-            _draw_methods(axes, facet, x, metric, styles)
+            _draw_methods(axes, facet, x, metric, styles, labels)
             if metric == "edges_sent":
                 whole = facet.groupby(x)["edges"].max()
                 axes.plot(whole.index, whole, color=GREY, linewidth=0.8, label="edges in the graph")
-            axes.set(xlabel=AXES[x], ylabel=label)
+            axes.set(xlabel=name, ylabel=label)
             axes.set_ylim(0, 1.08 * max(axes.dataLim.y1, NOISE))
             if x != "epsilon" and facet[x].nunique() <= 6:
-                axes.set_xticks(facet[x].unique())
-        settings = [f"{AXES[key]} {value:g}" for key, value in zip(others, values, strict=True)]
-        row[1].set_title(", ".join([sweeps.dataset_label(facet), *settings]))
-    title = f"{sweeps.sweep_label(sweep)}: cost and error against {AXES[x]}"
+                axes.set_xticks(facet[x].dropna().unique())
+        where = describe([AXES.get(key, key) for key in others], values)
+        row[1].set_title(", ".join([sweeps.dataset_label(facet), *where]))
+    title = f"{sweeps.sweep_label(sweep)}: cost and error against {name}"
     reading = (
         f"Lines and bands are means and standard deviations of {sweeps.span(summary['runs'])} runs"
     )
     if error == "published_error":
         reading += "; open marks are the authors' values"
     caption = f"{sweeps.findings(summary)} {reading}. {notes}"
-    columns = 3 if styles else 5
+    columns = 3 if styles or any(len(text) > 20 for _, text in labels.values()) else 5
     return Exhibit(title, caption.strip(), summary, finish(figure, legend_columns=columns))
 
 
-def _draw_methods(axes: Axes, facet: pd.DataFrame, x: str, metric: str, styles: list[str]) -> None:
-    for method, rows in facet.groupby("method", sort=False):
-        name, series = sweeps.METHODS[str(method)], list(sweeps.METHODS).index(str(method))
+def _draw_methods(
+    axes: Axes,
+    facet: pd.DataFrame,
+    x: str,
+    metric: str,
+    styles: list[str],
+    labels: dict[str, tuple[int, str]],
+) -> None:
+    for method, rows in facet.groupby("line", sort=False):
+        series, name = labels[str(method)]
         for index, ((_, *variant), line) in enumerate(
             rows.groupby(["method", *styles], sort=False)
         ):
             label = ", ".join([name, *map(str, variant)])
             style = LINE_STYLES[index % len(LINE_STYLES)]
             draw_series(axes, line, x, metric, series, label, linestyle=style, markersize=2.5)
-        if f"paper_{metric}" in rows:
+        if f"paper_{metric}" in rows and rows[f"paper_{metric}"].notna().any():
             axes.errorbar(
                 rows[x],
                 rows[f"paper_{metric}"],

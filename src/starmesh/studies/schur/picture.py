@@ -10,12 +10,14 @@ from matplotlib.collections import LineCollection
 from starmesh.graphs.graph import Graph
 from starmesh.io.drawing import layout
 from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.series import describe
 from starmesh.studies.exhibits.style import COLOURS, panels
-from starmesh.studies.schur.archive import Archive
+from starmesh.studies.graphs.archive import Archive
 from starmesh.support.arrays import Floats
 
 MAX_EDGES = 60_000
 INK = 450  # the total length of the edges drawn, in sides of the picture
+OBLIQUE = np.array([[0.41, 0.27]])  # where a third coordinate's unit is drawn
 SITE_COLOURS = [colour for colour in COLOURS if colour != "#000000"]
 
 
@@ -24,7 +26,7 @@ def draw_dataset(
 ) -> Exhibit:
     """The first run, in three panels, since marks for the boundary would hide the edges."""
     places = _places(Archive(dataset))
-    graphs = Archive(split).site_graphs(0, labels["sites"])
+    graphs = Archive(split).site_graphs(0)
     terminals = Archive(exact).array("0/terminals")
     touched = np.array([graph.degrees() > 0 for graph in graphs])
     boundary = touched.sum(axis=0) > 1
@@ -52,6 +54,8 @@ def draw_dataset(
         axes.set(title=title, aspect="equal")
         axes.set_axis_off()
     name = labels["dataset"] + (" (reconstruction)" if labels["reconstruction"] else "")
+    variant = [key for key in labels if key.startswith("dataset_")]
+    name = ", ".join([name, *describe(variant, map(labels.get, variant))])
     figure.suptitle(f"{name}, {len(places):,} vertices")
     data = pd.DataFrame(
         {
@@ -62,8 +66,13 @@ def draw_dataset(
             "terminals": touched[:, terminals].sum(axis=1),
         }
     )
+    dealt = (
+        "At their own sites"
+        if labels["assignment"] == "own"
+        else f"Dealt by {labels['assignment']}"
+    )
     caption = (
-        f"Dealt by {labels['assignment']}, the edges leave {boundary.mean():.0%} of the vertices "
+        f"{dealt}, the edges leave {boundary.mean():.0%} of the vertices "
         "on the boundary, which no site may eliminate. "
         + (f"One edge in {stride:,} is drawn. " if stride > 1 else "")
         + notes
@@ -85,13 +94,14 @@ def _stride(graphs: list[Graph], places: Floats) -> int:
 
 
 def _places(dataset: Archive) -> Floats:
-    if "0/points" not in dataset:
-        graph = dataset.graph("0")
+    drawn = dataset.draw(0)
+    graph, points = drawn.graph, drawn.points
+    if points is None:
         places, edges = layout(graph), graph.edges()
         # A layout by hops puts alike vertices on one spot: spread them by a part of a long edge.
         lengths = np.linalg.norm(places[edges.sources] - places[edges.targets], axis=1)
         scatter = 0.08 * np.quantile(lengths, 0.99) if graph.m else 0
         return places + np.random.default_rng(0).normal(0, scatter, places.shape)
-    points = dataset.array("0/points")
-    is_photo = points.shape[1] == 5
-    return np.column_stack([points[:, 1], -points[:, 0]]) if is_photo else points
+    if points.shape[1] == 5:  # a photo's row, column and colour
+        return np.column_stack([points[:, 1], -points[:, 0]])
+    return points[:, :2] + points[:, 2:3] @ OBLIQUE if points.shape[1] > 2 else points

@@ -1,4 +1,4 @@
-"""Stage 4: the protocols, with their traffic and their error against the exact result."""
+"""The protocols, with their traffic and their error against the exact result."""
 
 import sys
 import time
@@ -16,13 +16,12 @@ from starmesh.graphs.graph import Graph
 from starmesh.laplacian.spectrum.error import spectral_range
 from starmesh.reduction.budget import BudgetError
 from starmesh.reduction.methods import reduce
+from starmesh.studies.choice import Request
+from starmesh.studies.graphs.archive import Archive
 from starmesh.studies.pipeline.randomness import derived_seed
-from starmesh.studies.schur.archive import Archive
 from starmesh.support.errors import InputError
 
 SLOW_SECONDS = 5
-
-Request = tuple[str, float | None, float | None]
 
 
 def run_protocols(
@@ -31,35 +30,36 @@ def run_protocols(
     labels: dict[str, Any],
     runs: list[int],
     requests: list[Request],
-    weight_bits: int | None,
     seed: int,
 ) -> pd.DataFrame:
-    """One row a run and request, which is a method with its ε or its share of the edges."""
+    """One row per run and request. A request's `budget` is a share of the edges."""
     splits, exacts = Archive(split), Archive(exact)
     rows = []
     for run in runs:
-        graphs = splits.site_graphs(run, labels["sites"])
+        graphs = splits.site_graphs(run)
         terminals, reference = exacts.array(f"{run}/terminals"), exacts.graph(f"{run}")
         edges = sum(graph.m for graph in graphs)
         setting = labels | {
+            "sites": len(graphs),
             "n": graphs[0].n,
             "edges": edges,
             "terminals": len(terminals),
             "boundary": np.count_nonzero(sum(graph.degrees() > 0 for graph in graphs) > 1),
             "seed": seed,
             "run": run,
-            "weight_bits": weight_bits,
         }
-        for (method, epsilon, share), sites in _with_sites(requests, graphs, seed, run):
+        for (use, parameters, request), sites in _with_sites(requests, graphs, seed, run):
+            if "budget" in parameters:
+                parameters = parameters | {"budget": max(1, int(parameters["budget"] * edges))}
             started = time.perf_counter()
-            allowance = None if share is None else max(1, int(share * edges))
             try:
-                result = reduce(sites, terminals, method, epsilon, allowance, weight_bits)
+                result = reduce(sites, terminals, use, **parameters)
             except BudgetError as error:
                 print(f"{split.stem}, run {run}: left out, since {error}", file=sys.stderr)
                 continue
             finally:
                 ledger = sites.take_ledger()
+            seconds = time.perf_counter() - started
             spectrum = spectral_range(reference, result)
             measures = {
                 **vars(ledger.total),
@@ -68,10 +68,10 @@ def run_protocols(
                 "result_edges": result.m,
                 "error": spectrum.error,
                 "published_error": spectrum.published_error,
+                "seconds": seconds,
             }
-            request = {"method": method, "epsilon": epsilon, "budget": share}
             rows.append(setting | request | measures)
-            if (seconds := time.perf_counter() - started) > SLOW_SECONDS:
+            if seconds > SLOW_SECONDS:
                 print(f"{split.stem}, run {run}, {request}: {seconds:.0f} s", file=sys.stderr)
     if not rows:
         raise InputError(f"every budget of the sweep is too small for {split.stem}")
@@ -82,6 +82,6 @@ def _with_sites(
     requests: list[Request], graphs: list[Graph], seed: int, run: int
 ) -> Iterator[tuple[Request, Sites]]:
     """A method's sites eliminate once for all its requests. The next starts with free memory."""
-    for _, own in groupby(requests, key=lambda request: request[0]):
+    for _, own in groupby(requests, key=lambda request: request.use):
         sites = Sites.local(graphs, derived_seed(seed, run, "sites"))
         yield from ((request, sites) for request in own)

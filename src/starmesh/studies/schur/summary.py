@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from starmesh.reduction.blackboard.catalogue import ALL_METHODS
+from starmesh.studies.exhibits.series import legend, parameters, with_usual_size
 from starmesh.studies.exhibits.tables import number, read_runs, summarise
 
 SETTING = ["dataset", "reconstruction", "kernel", "assignment", "n", "sites", "rate"]
@@ -13,13 +15,6 @@ REQUEST = ["method", "epsilon", "budget"]
 SIZES = ["edges", "terminals", "boundary"]
 TRAFFIC = ["edges_sent", "percent_sent", "bytes_sent", "boundary_bytes", "rounds"]
 QUALITY = ["error", "published_error", "result_edges"]
-METHODS = {
-    "local-ss": "LocalSS",
-    "local-sc": "LocalSC",
-    "certified": "Certified",
-    "budget": "Budget",
-    "send-all": "Send all",
-}
 PUBLISHED_SETTING = ["dataset", "n", "sites", "rate", "epsilon", "method"]
 # The authors' `error` is the measure that our tables call `published_error`.
 OUR_METRIC = {"error": "published_error"}
@@ -28,7 +23,9 @@ OUR_METRIC = {"error": "published_error"}
 def summarise_sweep(runs: list[Path]) -> pd.DataFrame:
     rows = read_runs(runs)
     rows["violations"] = rows["error"] > rows["epsilon"]
-    summary = summarise(rows, SETTING + REQUEST, SIZES + TRAFFIC + QUALITY + ["violations"])
+    keys = SETTING + REQUEST + parameters(rows)
+    rows = with_usual_size(rows, "n", [key for key in keys if key != "n"])
+    summary = summarise(rows, keys, SIZES + TRAFFIC + QUALITY + ["violations"])
     summary["violations"] = (summary["violations"] * summary["runs"]).round().astype(int)
     return summary.drop(columns=[f"{name}_std" for name in [*SIZES, "rounds", "violations"]])
 
@@ -81,10 +78,10 @@ def findings(summary: pd.DataFrame) -> str:
     error, definition = error_measure(summary)
     variants = varying(summary, ["kernel", "assignment"])
     sentences = []
-    sampled = summary[summary["method"] != "send-all"]
-    for (_, *values), rows in sampled.groupby(["dataset", *variants], sort=False):
+    labels = legend(summary["method"], ALL_METHODS)
+    for (_, *values), rows in summary.groupby(["dataset", *variants], sort=False):
         methods = [
-            f"{METHODS[str(method)]} sends {span(own['percent_sent'], '%')} of the edges"
+            f"{labels[str(method)][1]} sends {span(own['percent_sent'], '%')} of the edges"
             + ("" if variants else f" at error {span(own[error].round(4))}")
             for method, own in rows.groupby("method", sort=False)
         ]
@@ -93,19 +90,37 @@ def findings(summary: pd.DataFrame) -> str:
     if "paper_edges_sent" in summary:
         gaps = (summary["edges_sent"] / summary["paper_edges_sent"] - 1).abs()
         sentences.append(f"Edges sent differ from the authors' by up to {gaps.max():.1%}.")
-    return " ".join([*sentences, guarantee(summary), definition])
+    return " ".join(filter(None, [*sentences, guarantee(summary), definition]))
 
 
 def guarantee(summary: pd.DataFrame) -> str:
     checked = summary.dropna(subset="epsilon")
     broken, runs = checked["violations"].sum(), checked["runs"].sum()
-    return f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it."
+    return f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it." if runs else ""
 
 
 def varying(summary: pd.DataFrame, keys: Iterable[str]) -> list[str]:
     """Those of the settings that take more than one value on some dataset."""
     datasets = summary.groupby("dataset")
     return [key for key in keys if datasets[key].nunique().max() > 1]
+
+
+def settings(summary: pd.DataFrame) -> list[str]:
+    """The settings of graphs, sites and terminals that vary."""
+    own = varying(summary, parameters(summary, "dataset", "assignment"))
+    keys = varying(summary, ["kernel", "assignment", "sites", "rate", "n"])
+    if summary.groupby(["dataset", *own], dropna=False)["n"].nunique().max() == 1:
+        keys = [key for key in keys if key != "n"]  # it follows from the dataset's parameters
+    return keys + own
+
+
+def knobs(summary: pd.DataFrame) -> list[str]:
+    """The methods' parameters that vary."""
+    return [
+        key
+        for key in ["epsilon", "budget", *parameters(summary, "method")]
+        if summary.groupby("method")[key].nunique(dropna=False).max() > 1
+    ]
 
 
 def sweep_label(sweep: str) -> str:

@@ -1,4 +1,4 @@
-"""The paper's kind of table: the share of edges sent and the error, a row for each ε."""
+"""The paper's kind of table: the share of edges sent and the error, a row per setting."""
 
 from pathlib import Path
 
@@ -14,8 +14,9 @@ def tabulate_sweep(runs: list[Path], published: Path, sweep: str, notes: str) ->
         sweeps.summarise_sweep(runs), sweeps.read_published(published), sweep
     )
     keys = [key for key in ("dataset", "method") if summary[key].nunique() > 1]
-    keys += sweeps.varying(summary, ["kernel", "assignment", "n", "sites", "rate"])
-    table = pd.DataFrame({key.capitalize(): summary[key] for key in keys})
+    keys += sweeps.settings(summary)
+    keys += [key for key in sweeps.knobs(summary) if key != "epsilon"]
+    table = pd.DataFrame({key.replace("_", " ").capitalize(): summary[key] for key in keys})
     table["ε"] = summary["epsilon"]
     error, _ = sweeps.error_measure(summary)
     for metric, heading in {"percent_sent": "Edges sent, %", error: "Error"}.items():

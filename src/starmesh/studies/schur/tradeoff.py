@@ -5,87 +5,104 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.series import describe, legend, named_with
 from starmesh.studies.exhibits.style import GREY, finish, look, panels
 from starmesh.studies.exhibits.tables import number
 from starmesh.studies.schur import summary as sweeps
 
 COSTS = {"edges_sent": "edges sent", "bytes_sent": "bytes sent, both directions"}
 EXACT = 1e-3  # the error axis is linear below this, so that exact results stay on it
-SMALL_ERROR = 0.05
-BASELINE = "local-sc"
+ERRORS = (0.01, 0.03, 0.1)  # costs are tabulated at these, and the caption quotes the last
 
 
-def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: int | None, notes: str) -> Exhibit:
+def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: str) -> Exhibit:
+    """A curve follows a method's first parameter that varies; its others make more curves."""
     summary = sweeps.summarise_sweep(runs)
-    settings = sweeps.varying(summary, ["kernel", "assignment", "n", "sites", "rate"])
-    facets = summary.groupby(["dataset", *settings], sort=False)
+    shown = pd.concat(
+        rows.assign(curve=named_with(rows, "method", sweeps.knobs(rows)[1:]))
+        for _, rows in summary.groupby("method", sort=False)
+    ).sort_index()
+    curves = legend(shown["curve"], ALL_METHODS)
+    settings = sweeps.settings(summary)
+    facets = shown.groupby(["dataset", *settings], sort=False, dropna=False)
     figure, grid = panels(len(facets), len(COSTS), height=1.9)
-    floor = 2.0 ** -(weight_bits + 1) if weight_bits else EXACT
-    sentences = []
+    sentences, table = [], []
     for row, ((_, *values), facet) in zip(grid, facets, strict=True):
-        where = [f"{key} {value}" for key, value in zip(settings, values, strict=True)]
-        name = ", ".join([sweeps.dataset_label(facet), *where])
-        bound = facet["terminals"].iloc[0] * facet["sites"].iloc[0]
+        name = ", ".join([sweeps.dataset_label(facet), *describe(settings, values)])
+        lines = {curve: facet[facet["curve"] == curve] for curve in curves}
+        lines = {curve: line for curve, line in lines.items() if len(line)}
         for axes, (cost, label) in zip(row, COSTS.items(), strict=True):
-            for method, line in facet.sort_values("edges_sent").groupby("method"):
-                axes.errorbar(
-                    line[cost],
-                    line["error"],
-                    line["error_std"],
-                    label=sweeps.METHODS[str(method)],
-                    elinewidth=0.5,
-                    **look(list(sweeps.METHODS).index(str(method))),
-                )
-            axes.axvline(bound, color=GREY, linestyle=":", label="|T|·s, the scale of the bound")
+            for curve, line in lines.items():
+                line = line.sort_values([cost, "error"], ascending=[True, False])
+                series, text = curves[curve]
+                points = line[cost], line["error"], line["error_std"]
+                axes.errorbar(*points, label=text, elinewidth=0.5, **look(series))
             axes.set_yscale("symlog", linthresh=EXACT, linscale=0.4)
             axes.set(xscale="log", xlabel=label, ylabel="error", ylim=(-EXACT / 3, 1.2), title=name)
             axes.set_yticks([0, 0.01, 0.1, 1])
-        sentences.append(f"On {name}, {_finding(facet, floor)}.")
+        bound = facet["terminals"].iloc[0] * facet["sites"].iloc[0]
+        row[0].axvline(bound, color=GREY, linestyle=":", label="|T|·s edges")
+        labelled = {curves[curve][1]: line for curve, line in lines.items()}
+        findings = [_finding(labelled, cost) for cost in reversed(COSTS)]
+        sentences.append(f"On {name}, {'; '.join(dict.fromkeys(findings))}.")
+        table += [{"Dataset": name, "Method": key} | _cells(line) for key, line in labelled.items()]
     sentences.append(sweeps.guarantee(summary))
-    sentences.append(f"Runs a point: {sweeps.span(summary['runs'])}.")
-    if weight_bits:
+    sentences.append(f"Runs per point: {sweeps.span(summary['runs'])}.")
+    if len(weight_bits) == 1:
         sentences.append(
-            f"All methods share one wire format. Those that sample round weights to {weight_bits} "
-            f"bits, which alone can cost an error of {floor:.2g}."
+            f"Methods that take weight_bits round weights to {weight_bits[0]} bits, which alone "
+            f"can cost an error of {2.0 ** -(weight_bits[0] + 1):.2g}."
         )
     sentences.append(
-        "The dotted line shows only the scale of Ω(|T|·s), a worst-case bound with no constant."
+        "The dotted line shows only the scale of Ω(|T|·s), a worst-case bound with no constant. "
+        "Costs are interpolated along a method's curve; ≤ marks one that was measured only at a "
+        "smaller error."
     )
     title = f"{sweeps.sweep_label(sweep)}: measured error against edges and bytes sent"
-    caption = " ".join([*sentences, notes]).strip()
-    return Exhibit(title, caption, summary, finish(figure, legend_columns=6))
+    caption = " ".join(
+        [f"Methods are compared at a measured error of {ERRORS[-1]}.", *sentences, notes]
+    )
+    figure = finish(figure, legend_columns=4)
+    return Exhibit(title, caption.strip(), summary, figure, pd.DataFrame(table))
 
 
-def _finding(facet: pd.DataFrame, floor: float) -> str:
-    """How LocalSC compares at equal error, and what is cheapest for a small error."""
-    sampled = facet[facet["error"] > floor]
-    baseline = sampled[sampled["method"] == BASELINE]
-    ratios = {
-        name: cost_ratio(baseline, sampled[sampled["method"] == method], "edges_sent")
-        for method, name in sweeps.METHODS.items()
-        if method in ("certified", "budget")
-    }
-    phrases = []
-    if known := [f"{ratio:.1f}× {name}'s" for name, ratio in ratios.items() if ratio > 0]:
-        phrases.append(f"LocalSC's edges at equal error are {' and '.join(known)}")
-    if len(accurate := facet[facet["error"] < SMALL_ERROR]):
-        best = accurate.loc[accurate["bytes_sent"].idxmin()]
-        phrases.append(
-            f"the fewest bytes for an error under {SMALL_ERROR} are "
-            f"{sweeps.METHODS[best['method']]}'s {number(best['bytes_sent'])}"
-        )
-    return ", and ".join(phrases) or f"no method reaches an error under {SMALL_ERROR}"
+def cost_at(line: pd.DataFrame, cost: str, error: float) -> tuple[float, bool]:
+    """The least that a method pays for a measured error, and whether that is only an upper bound.
 
-
-def cost_ratio(baseline: pd.DataFrame, rival: pd.DataFrame, cost: str) -> float:
-    """The geometric mean of baseline cost over rival cost at equal error, or NaN if none is equal.
-
-    The rival's cost is interpolated in logarithms between its points, and never extrapolated.
+    Its points that no other beats are joined in logarithms, and never extrapolated. The cost is
+    infinite if no point is accurate enough, and a bound if all points are more accurate.
     """
-    rival = rival.sort_values("error")
-    if rival.empty:
-        return np.nan
-    errors, costs = np.log(rival["error"]), np.log(rival[cost])
-    matched = np.interp(np.log(baseline["error"]), errors, costs, left=np.nan, right=np.nan)
-    return float(np.exp((np.log(baseline[cost]) - matched).mean()))
+    line = line[np.isfinite(line["error"])].sort_values(["error", cost])
+    best = line[line[cost] <= line[cost].cummin()]
+    if best.empty or best["error"].iloc[0] > error:
+        return np.inf, False
+    errors, costs = np.log(best["error"].clip(lower=EXACT)), np.log(best[cost].clip(lower=1))
+    return float(np.exp(np.interp(np.log(error), errors, costs))), bool(line["error"].max() < error)
+
+
+def _cells(line: pd.DataFrame) -> dict[str, str]:
+    cells = {}
+    for cost in reversed(COSTS):
+        for error in ERRORS:
+            value, is_bound = cost_at(line, cost, error)
+            text = "≤ " * is_bound + number(round(value)) if np.isfinite(value) else ""
+            cells[f"{cost.removesuffix('_sent').capitalize()} at {error}"] = text
+    return cells
+
+
+def _finding(lines: dict[str, pd.DataFrame], cost: str) -> str:
+    """The cheapest method beside its strongest rival."""
+    costs = {label: cost_at(line, cost, ERRORS[-1]) for label, line in lines.items()}
+    ranked = sorted((label for label in costs if costs[label][0] < np.inf), key=costs.__getitem__)
+    if not ranked:
+        return "no method is that accurate"
+    amounts = [
+        f"{label} ({'≤ ' * costs[label][1]}{number(round(costs[label][0]))})" for label in ranked
+    ]
+    phrase = f"{amounts[0]} sends the fewest {cost.removesuffix('_sent')}"
+    if len(ranked) == 1:
+        return phrase
+    ratio = costs[ranked[1]][0] / costs[ranked[0]][0]
+    return f"{phrase} and its strongest rival, {amounts[1]}, {ratio:.2f}× as many"

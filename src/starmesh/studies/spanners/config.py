@@ -1,77 +1,71 @@
 """The `spanners` section of a study."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
-from starmesh.studies.settings import DataFile, Grid, Name, Settings
-
-Method = Literal[
-    "smallest", "cheapest", "paper", "send-all", "bfs-trees", "needed-paths", "all-pairs"
-]
-Size = Annotated[int, Field(ge=2)]
+from starmesh.spanners import catalogue
+from starmesh.studies.choice import Choice
+from starmesh.studies.graphs.config import KINDS, Dataset, dealings
+from starmesh.studies.settings import Grid, Name, Settings, Size
 
 AXES = ("count", "vertices", "sites", "stretch")
 SUMMARIES = ("bounds", "losses")
-OURS_AND_PAPER = {"smallest", "cheapest", "paper"}
-NEEDS = {
-    "knn": ("vertices", "k"),
-    "erdos-renyi": ("vertices", "probability"),
-    "barabasi-albert": ("vertices", "k"),
-    "road": ("vertices",),
-    "photo": ("file", "k"),
-    "file": ("file",),
-}
+PAPER = "paper"
+"""The method whose theorems the tables of bounds and losses test."""
+USUAL_RULE = "random"
+PHOTO_STEP = 8
+# In this section these kinds may carry each other's keys, as `extends` leaves them.
+LENIENT_KINDS = ("knn", "erdos-renyi", "barabasi-albert", "road", "photo", "file")
+LENIENT_KEYS = {"vertices", "k", "dimension", "probability", "file", "step"}
 
 
-class SpannerGraph(Settings):
-    """A graph to draw at random or to read."""
+class SpannerMethod(Choice):
+    """A spanner method: a name, or these keys and its parameters, in which a list is an axis."""
 
-    kind: Literal["knn", "erdos-renyi", "barabasi-albert", "road", "photo", "file"]
-    """The family, or where the graph comes from."""
-    vertices: Size | None = None
-    """For the random kinds. A road graph takes the largest square that fits."""
-    k: PositiveInt | None = None
-    """Neighbours of a point or pixel, or links of each new Barabási-Albert vertex."""
-    dimension: PositiveInt = 2
-    """Of the points of `knn`."""
-    probability: Annotated[float, Field(gt=0, le=1)] | None = None
-    """Of each edge of `erdos-renyi`."""
-    file: DataFile | None = None
-    """The photo, or a graph in any format that starmesh reads."""
-    step: PositiveInt = 8
-    """A photo keeps every `step`-th row and column."""
-    lengths: bool = False
-    """Use the lengths of `knn`, `road` or `file`. Otherwise distances are hops."""
+    ENTRY = catalogue.SpannerMethod
+    TABLE = catalogue.METHODS
+    SUPPLIED: ClassVar = {"duplicates": bool}
 
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        if lacking := [name for name in NEEDS[self.kind] if getattr(self, name) is None]:
-            raise ValueError(f"kind {self.kind} needs {' and '.join(lacking)}")
-        if self.lengths and self.kind not in ("knn", "road", "file"):
-            raise ValueError(f"kind {self.kind} has no lengths")
-        return self
+
+def is_baseline(name: str) -> bool:
+    """Whether the table has this method among its baselines."""
+    return name in catalogue.METHODS and ".baselines:" in str(catalogue.METHODS[name].function)
+
+
+def _as_in_this_section(graph: Any) -> Any:
+    if not isinstance(graph, dict) or graph.get("kind") not in LENIENT_KINDS:
+        return graph
+    own = {"vertices" if key == "n" else key for key in KINDS[graph["kind"]].model_fields}
+    graph = {key: value for key, value in graph.items() if key not in LENIENT_KEYS - own}
+    return {"step": PHOTO_STEP} | graph if graph["kind"] == "photo" else graph
 
 
 class SpannerSweep(Settings):
-    """One figure, along the one of `count`, `vertices`, `sites` and `stretch` that is a list."""
+    """One figure, along the one of `count`, `vertices`, `sites` and `stretch` that is a list.
+
+    If none is, the figure goes along a number that a graph or a method lists.
+    """
 
     graphs: Grid[Name]
     """One column of the figure each."""
     demand: Literal["sources", "pairs", "terminals"] = "sources"
-    """Which distances are kept. The vertices are drawn at random."""
+    """Which distances are kept. The vertices are drawn at random, unless a file has `terminals`."""
     count: Grid[PositiveInt] = (50,)
     """How many sources, pairs or terminals."""
     vertices: Grid[Size] | None = None
     """Sizes that replace the random graphs' own."""
     sites: Grid[PositiveInt] = (5,)
-    """Each edge goes to a random site."""
+    """Sites, unless a file brings its own."""
     stretch: Grid[NonNegativeFloat] = (2.0,)
-    """`paper` and `all-pairs` are left out below 2."""
+    """A method is left out below the least that it can promise."""
     copies: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The chance that each other site also holds an edge."""
-    methods: Grid[Method] = ("smallest", "cheapest", "paper", "send-all", "bfs-trees", "all-pairs")
-    """Graphs with lengths take only smallest, cheapest and send-all."""
+    methods: Grid[SpannerMethod] = Field(
+        ("smallest", "cheapest", "paper", "send-all", "bfs-trees", "all-pairs"),
+        validate_default=True,
+    )
+    """Methods that count hops refuse a graph with lengths."""
 
     @property
     def varied(self) -> list[str]:
@@ -79,8 +73,8 @@ class SpannerSweep(Settings):
 
     @model_validator(mode="after")
     def _one_axis(self) -> Self:
-        if len(self.varied) != 1:
-            raise ValueError(f"exactly one of {', '.join(AXES)} must list several values")
+        if len(self.varied) > 1:
+            raise ValueError(f"exactly one of {', '.join(AXES)} may list several values")
         return self
 
 
@@ -109,7 +103,7 @@ class SpannerStudy(Settings):
 
     runs: PositiveInt = 1
     """Repetitions, each with its own graph, demand and sites."""
-    graphs: dict[Name, SpannerGraph]
+    graphs: dict[Name, Annotated[Dataset, BeforeValidator(_as_in_this_section)]]
     """The graphs, by name."""
     sweeps: dict[Name, SpannerSweep] = Field(default_factory=dict)
     """The figures, by name."""
@@ -121,18 +115,49 @@ class SpannerStudy(Settings):
         for name, sweep in self.sweeps.items():
             if name in SUMMARIES:
                 raise ValueError(f"{name} is the name of a table; call the sweep something else")
-            for graph in sweep.graphs:
-                self._require_suitable(graph, f"sweep {name}", bool(sweep.vertices), sweep.methods)
+            self._require_fit(f"sweeps.{name}", sweep)
+            if not sweep.varied and not self._lists_numbers(sweep):
+                raise ValueError(
+                    f"sweeps.{name}: exactly one of {', '.join(AXES)} must list several values, "
+                    "unless a graph or a method lists numbers"
+                )
         if self.bounds:
-            self._require_suitable(self.bounds.graph, "bounds", True, ("paper",))
+            given = self.bounds.model_dump(include={"vertices"})
+            sweep = SpannerSweep.model_validate(
+                given | {"graphs": self.bounds.graph, "methods": PAPER}
+            )
+            self._require_fit("bounds", sweep)
+            if len(self.graphs[self.bounds.graph].replaced(n=self.bounds.vertices[0])) > 1:
+                raise ValueError(f"bounds.graph: {self.bounds.graph} must list no values")
         return self
 
-    def _require_suitable(
-        self, name: str, user: str, resized: bool, methods: tuple[str, ...]
-    ) -> None:
-        if name not in self.graphs:
-            raise ValueError(f"{user} names the graph {name}, which is not under graphs")
-        if resized and "vertices" not in NEEDS[self.graphs[name].kind]:
-            raise ValueError(f"{user} sets vertices, but {name} is read from a file")
-        if self.graphs[name].lengths and set(methods) - {"smallest", "cheapest", "send-all"}:
-            raise ValueError(f"{user} has methods that count hops, but {name} has lengths")
+    def _lists_numbers(self, sweep: SpannerSweep) -> bool:
+        grids = [method.points() for method in sweep.methods]
+        grids += [[point for point, _ in self.graphs[name].variants] for name in sweep.graphs]
+        return any(
+            type(value) in (int, float) and value != grid[0][key]
+            for grid in grids
+            for point in grid
+            for key, value in point.items()
+        )
+
+    def _require_fit(self, user: str, sweep: SpannerSweep) -> None:
+        for name in sweep.graphs:
+            if name not in self.graphs:
+                raise ValueError(f"{user} names the graph {name}, which is not under graphs")
+            try:
+                _require_suitable(self.graphs[name], sweep)
+            except ValueError as fault:
+                raise ValueError(f"{user} on {name}: {fault}") from None
+
+
+def _require_suitable(graph: Dataset, sweep: SpannerSweep) -> None:
+    given = sweep.model_fields_set
+    for _, source in graph.replaced(n=min(sweep.vertices) if sweep.vertices else None):
+        hopping = [method.use for method in sweep.methods if method.entry.hops_only]
+        if source.has_lengths and hopping:
+            raise ValueError(f"method {hopping[0]} counts hops, but the graph has lengths")
+        if dealings(source, None, USUAL_RULE, sweep.sites)[0][0] is None and "sites" in given:
+            raise ValueError("sites is set, but the graph has its own sites")
+        if source.has_own_terminals and sweep.demand != "pairs" and "count" in given:
+            raise ValueError("count is set, but the graph has its own terminals")

@@ -1,50 +1,50 @@
 """Running the methods. Each row of the result is one spanner."""
 
-import math
+import time
 from collections.abc import Iterator
 from dataclasses import asdict
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from starmesh.coordinator.ledger import Traffic
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs import families
-from starmesh.graphs.assignment import at_random
 from starmesh.graphs.graph import Graph
-from starmesh.spanners.catalogue import METHODS
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
-from starmesh.spanners.subgraphs import merge
+from starmesh.spanners.subgraphs import absent_from, merge
+from starmesh.studies.graphs.config import AnySource, Dealing, dealing_columns, dealings
+from starmesh.studies.graphs.draw import Draw, draw
+from starmesh.studies.graphs.sites import deal
 from starmesh.studies.pipeline.randomness import derived_seed, stream
-from starmesh.studies.spanners.config import SpannerBounds, SpannerGraph, SpannerSweep
+from starmesh.studies.spanners.config import PAPER, USUAL_RULE, SpannerBounds, SpannerSweep
 from starmesh.support.errors import InputError
 
 CONSTRUCTIONS = [("sources", 2), ("pairs", 2), ("pairs", 4), ("terminals", 2), ("terminals", 4)]
 
 
 def run_spanners(
-    name: str, graph: SpannerGraph, sweep: SpannerSweep, file: list[Path], runs: int, seed: int
+    labels: dict[str, Any], graph: AnySource, sweep: SpannerSweep, runs: int, seed: int
 ) -> pd.DataFrame:
-    rows = [row for run in range(runs) for row in _rows(graph, file, sweep, seed, run)]
-    return pd.DataFrame(rows).assign(graph=name)
+    rows = [labels | row for run in range(runs) for row in _rows(graph, sweep, seed, run)]
+    return pd.DataFrame(rows)
 
 
 def run_spanner_bounds(
-    graph: SpannerGraph, bounds: SpannerBounds, runs: int, seed: int
+    graph: AnySource, bounds: SpannerBounds, runs: int, seed: int
 ) -> pd.DataFrame:
     rows = []
     for (kind, stretch), axis in product(CONSTRUCTIONS, ("vertices", "count", "sites")):
         grids = {"vertices": bounds.vertices, "count": getattr(bounds, kind), "sites": bounds.sites}
         middles = {key: sorted(grid)[(len(grid) - 1) // 2] for key, grid in grids.items()}
-        fixed = {"graphs": bounds.graph, "demand": kind, "stretch": stretch, "methods": "paper"}
+        fixed = {"graphs": bounds.graph, "demand": kind, "stretch": stretch, "methods": PAPER}
         sweep = SpannerSweep.model_validate(fixed | middles | {axis: grids[axis]})
         for run in range(runs):
-            rows += [row | {"axis": axis} for row in _rows(graph, [], sweep, seed, run)]
+            rows += [row | {"axis": axis} for row in _rows(graph, sweep, seed, run)]
     return pd.DataFrame(rows).assign(graph=bounds.graph)
 
 
@@ -54,68 +54,71 @@ def draw_demand(kind: str, n: int, count: int, rng: np.random.Generator) -> Dema
         return Demand.of_pairs(n, firsts, (firsts + rng.integers(1, n, count)) % n)
     if count > n:
         raise InputError(f"a graph of {n:,} vertices cannot have {count:,} {kind}")
-    make = Demand.of_sources if kind == "sources" else Demand.of_terminals
-    return make(n, rng.permutation(n)[:count])
+    return _demand(kind, n, rng.permutation(n)[:count])
 
 
-def _rows(
-    spec: SpannerGraph, files: list[Path], sweep: SpannerSweep, seed: int, run: int
-) -> Iterator[dict[str, Any]]:
-    for size in sweep.vertices or [spec.vertices]:
-        graph = _build(spec, files, size or 0, stream(seed, run, "graph"))
-        for site_count, count in product(sweep.sites, sweep.count):
-            parts = _deal(graph, site_count, sweep.copies, stream(seed, run, "sites"))
-            demand = draw_demand(sweep.demand, graph.n, count, stream(seed, run, "demand"))
+def _demand(kind: str, n: int, vertices: ArrayLike) -> Demand:
+    return (Demand.of_sources if kind == "sources" else Demand.of_terminals)(n, vertices)
+
+
+def _rows(source: AnySource, sweep: SpannerSweep, seed: int, run: int) -> Iterator[dict[str, Any]]:
+    for size in sweep.vertices or [None]:
+        sized = source.model_copy(update={"n": size}) if size else source
+        drawn = draw(sized, "length", stream(seed, run, "graph"))
+        graph, rules = drawn.graph, dealings(source, None, USUAL_RULE, sweep.sites)
+        for dealing, site_count, count in product(rules, sweep.sites, sweep.count):
+            parts = _deal(drawn, dealing, site_count, sweep.copies, stream(seed, run, "sites"))
+            if drawn.terminals is None or sweep.demand == "pairs":
+                demand = draw_demand(sweep.demand, graph.n, count, stream(seed, run, "demand"))
+            else:
+                count, demand = (
+                    len(drawn.terminals),
+                    _demand(sweep.demand, graph.n, drawn.terminals),
+                )
+            setting: dict[str, Any] = {
+                "seed": seed,
+                "run": run,
+                "vertices": graph.n,
+                "graph_edges": graph.m,
+            }
+            setting |= dealing_columns(dealing) | {"sites": len(parts), "copies": sweep.copies}
+            setting |= {"demand": sweep.demand, "count": count, "roots": len(demand.roots)}
+            duplicates = sweep.copies > 0 or sum(part.m for part in parts) > graph.m
             for stretch, method in product(sweep.stretch, sweep.methods):
-                if stretch < METHODS[method].least_stretch:
+                if stretch < method.entry.least_stretch:
                     continue
-                sites = Sites.local(parts, derived_seed(seed, run, "protocol"))
-                spanner = build_spanner(sites, demand, stretch, method, sweep.copies > 0)
-                yield {
-                    "seed": seed,
-                    "run": run,
-                    "vertices": graph.n,
-                    "graph_edges": graph.m,
-                    "sites": site_count,
-                    "copies": sweep.copies,
-                    "demand": sweep.demand,
-                    "count": count,
-                    "roots": len(demand.roots),
-                    "stretch": stretch,
-                    "method": method,
-                    "edges": spanner.m,
-                    "max_stretch": max_stretch(graph, spanner, demand),
-                    **asdict(sites.ledger.total),
-                    "check_bytes": sites.ledger.phases.get("check", Traffic()).bytes_sent,
-                }
+                for use, parameters, columns in method.requests():
+                    sites = Sites.local(parts, derived_seed(seed, run, "protocol"))
+                    keywords = {"duplicates": duplicates} | parameters
+                    measures = _measure(graph, sites, demand, stretch, use, keywords)
+                    yield setting | {"stretch": stretch} | columns | measures
 
 
-def _build(spec: SpannerGraph, files: list[Path], n: int, rng: np.random.Generator) -> Graph:
-    k = spec.k or 0
-    match spec.kind:
-        case "knn":
-            return families.nearest_neighbours(n, k, spec.dimension, rng, spec.lengths)
-        case "erdos-renyi":
-            return families.erdos_renyi(n, spec.probability or 0, rng)
-        case "barabasi-albert":
-            return families.barabasi_albert(n, k, rng)
-        case "road":
-            return families.road_like(math.isqrt(n), rng, spec.lengths)
-        case "photo":
-            from starmesh.graphs.datasets import photo
-
-            similar = photo(files[0], k, step=spec.step).graph
-            return Graph(similar.indptr, similar.indices, np.ones_like(similar.weights))
-        case _:
-            from starmesh.io.options import ReadOptions
-            from starmesh.io.read import read_graph
-
-            reading = ReadOptions(weights="length" if spec.lengths else "none")
-            return read_graph(files[0], reading, "length").graph
+def _measure(
+    graph: Graph, sites: Sites, demand: Demand, stretch: float, use: str, keywords: dict[str, Any]
+) -> dict[str, Any]:
+    started = time.perf_counter()
+    spanner = build_spanner(sites, demand, stretch, use, **keywords)
+    seconds = time.perf_counter() - started
+    if len(invented := absent_from(graph, spanner.edges())):
+        raise InputError(
+            f"method {use} returned no subgraph: the graph has no edge {invented.sources[0]}-"
+            f"{invented.targets[0]} as short as {invented.weights[0]:g}"
+        )
+    return {
+        "edges": spanner.m,
+        "max_stretch": max_stretch(graph, spanner, demand),
+        **asdict(sites.ledger.total),
+        "check_bytes": sites.ledger.phases.get("check", Traffic()).bytes_sent,
+        "seconds": seconds,
+    }
 
 
-def _deal(graph: Graph, count: int, copies: float, rng: np.random.Generator) -> list[Graph]:
-    parts = at_random(graph, count, rng)
+def _deal(
+    drawn: Draw, dealing: Dealing, count: int, copies: float, rng: np.random.Generator
+) -> list[Graph]:
+    graph, (rule, parameters) = drawn.graph, dealing
+    parts = deal(drawn, rule.use, parameters, count, rng) if rule else drawn.parts
     if not copies:
         return parts
     edges = graph.edges()

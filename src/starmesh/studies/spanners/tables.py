@@ -8,8 +8,8 @@ import pandas as pd
 
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.tables import read_runs
-from starmesh.studies.spanners.config import OURS_AND_PAPER
-from starmesh.studies.spanners.figures import KINDS, POINT
+from starmesh.studies.spanners.config import PAPER, is_baseline
+from starmesh.studies.spanners.figures import KINDS, POINT, with_parameters_in_names
 
 # The statement, the symbol for the demand's size, and the size bound's exponents of n and of that.
 BOUNDS = {
@@ -66,12 +66,10 @@ def tabulate_spanner_bounds(runs: Path) -> Exhibit:
 def tabulate_spanner_losses(runs: list[Path]) -> Exhibit:
     """Over all sweeps: how often each baseline beats the paper's method, and by how much."""
     point = [*POINT, "demand", "copies", "run"]
-    raw = read_runs(runs).drop_duplicates([*point, "method"])
+    raw = with_parameters_in_names(read_runs(runs)).drop_duplicates([*point, "method"])
     raw["bytes_sent"] -= raw["check_bytes"]
-    paper = raw[raw["method"] == "paper"]
-    rivals = raw[~raw["method"].isin(OURS_AND_PAPER)].merge(
-        paper, on=point, suffixes=("", "_paper")
-    )
+    paper = raw[raw["method"] == PAPER]
+    rivals = raw[raw["method"].map(is_baseline)].merge(paper, on=point, suffixes=("", "_paper"))
     rows = []
     for (kind, method), both in rivals.groupby(["demand", "method"], sort=False):
         row = {"demand": kind, "baseline": method, "settings": len(both)}

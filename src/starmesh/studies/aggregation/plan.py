@@ -1,0 +1,102 @@
+"""The aggregation jobs: networks, CONGEST runs on them, then figures and tables."""
+
+from typing import Any
+
+from starmesh.studies.aggregation.config import PAPER, AggregationStudy
+from starmesh.studies.graphs.config import Regular, Source, notes_of
+from starmesh.studies.graphs.plan import dataset_job
+from starmesh.studies.pipeline.plan import FIGURE, TABLE, Cost, Job, exhibits_job, slug
+from starmesh.studies.settings import as_columns
+
+
+def aggregation_jobs(study: AggregationStudy, seed: int) -> list[Job]:
+    """The jobs that make exhibits, in the order of the report."""
+
+    def regular(size: int, degree: int = study.degree, values: str = study.distribution) -> Job:
+        source = Regular(kind="regular", n=2**size, degree=degree)
+        name, purpose = f"size{size}-degree{degree}", f"network {size} {degree}"
+        return _run_job(study, name, {"graph": name}, source, size, values, purpose, seed)
+
+    by_size = [regular(size) for size in study.sizes]
+    sweeps = {
+        "by_size": by_size,
+        "by_degree": [regular(study.size, degree) for degree in study.degrees],
+        "by_distribution": [regular(study.size, values=values) for values in study.distributions],
+    }
+    # Delivery is measured wherever the paper's algorithms, which use it, would run.
+    reach = max(study.largest.get(PAPER, max(study.sizes)), min(study.sizes))
+    walked, routed = regular(study.size), [regular(size) for size in study.sizes if size <= reach]
+    costs = [job.cost for job in (walked, *routed)]
+    networks: Any = [job.inputs["network"] for job in (walked, *routed)]
+    techniques = Job(
+        "aggregation.techniques:measure_techniques",
+        "aggregation/techniques",
+        (".csv",),
+        {"network": networks[0], "routed": networks[1:]},
+        {"degree": study.degree, "runs": study.runs_at(study.size), "seed": seed},
+        cost=Cost(max(cost.megabytes for cost in costs), sum(cost.seconds for cost in costs) / 20),
+        stage="runs",
+    )
+    figures, tables = ["size", "degree", "distribution", "phases"], ["table-1", "crossovers"]
+    jobs = [
+        exhibits_job(
+            "aggregation.sweeps:plot_aggregation", "aggregation", figures, FIGURE, inputs=sweeps
+        ),
+        exhibits_job(
+            "aggregation.growth:tabulate_aggregation",
+            "aggregation",
+            tables,
+            TABLE,
+            inputs={"runs": by_size},
+        ),
+        Job(
+            "aggregation.technique_figure:plot_techniques",
+            "figures/aggregation/techniques",
+            FIGURE,
+            {"runs": techniques},
+        ),
+    ]
+    own = []
+    for name, graph in study.graphs.items():
+        for point, source in graph.variants:
+            labels = {"graph": f"own-{name}"} | as_columns("dataset", point)
+            variant = f"own-{name}{slug(point)}"
+            own.append(
+                _run_job(study, variant, labels, source, 0, study.distribution, "graph", seed)
+            )
+    table = "aggregation.growth:tabulate_own_networks", "figures/aggregation/networks", TABLE
+    notes = {"notes": notes_of(study.graphs, tuple(study.graphs))}
+    return [*jobs, Job(*table, {"runs": own}, notes)] if own else jobs
+
+
+def _run_job(
+    study: AggregationStudy,
+    name: str,
+    labels: dict[str, Any],
+    source: Source,
+    size: int,
+    values: str,
+    purpose: str,
+    seed: int,
+) -> Job:
+    """Every method, in every run, on one kind of network and of values."""
+    methods, runs = study.methods_at(size), source.runs or study.runs_at(size)
+    nodes = source.size()[1] / 2  # counted at degree 4, as the table's rates are
+    microseconds = sum(one.entry.microseconds_per_node * len(one.points()) for one in methods)
+    size_per_node = max(method.entry.bytes_per_node for method in methods)
+    return Job(
+        "aggregation.runs:run_aggregation",
+        f"aggregation/runs/{name}.{values}",
+        (".csv",),
+        {
+            "network": dataset_job(
+                f"aggregation/networks/{name}", source, "none", runs, purpose, seed
+            )
+        },
+        {"labels": labels, "distribution": values, "runs": runs, "seed": seed}
+        | {"methods": [method.plain() for method in methods]},
+        uses=[method.address for method in methods],
+        cost=Cost(1e-6 * size_per_node * nodes, 1e-6 * microseconds * nodes * runs),
+        stage="runs",
+        runs_of="aggregation",
+    )

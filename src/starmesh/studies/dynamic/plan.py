@@ -1,0 +1,44 @@
+"""The jobs on graphs that change. The Schur family's jobs prepare graphs, sites and terminals."""
+
+from starmesh.reduction.catalogue import METHODS
+from starmesh.studies.dynamic.config import DynamicStudy
+from starmesh.studies.graphs.config import notes_of
+from starmesh.studies.pipeline.plan import FIGURE, Cost, Job, slug
+from starmesh.studies.schur.config import SchurStudy
+from starmesh.studies.schur.plan import cases
+from starmesh.studies.settings import points_of
+
+RIVALS_PROTOCOLS = ("local-sc", "send-all")  # those that `runs.follow` calls by name
+
+
+def dynamic_jobs(study: DynamicStudy, schur: SchurStudy | None, seed: int) -> list[Job]:
+    section = study.as_sweep(schur)
+    settings = section.settings(section.sweeps["dynamic"])
+    axes = {key: getattr(study, key) for key in ("epsilon", "far_share", "interval")}
+    runs = []
+    for case in (case for setting in settings for case in cases(setting, study.runs, seed)):
+        for point in points_of(axes):
+            varied = {key: value for key, value in point.items() if len(axes[key]) > 1}
+            once = case.cost(requests=2)  # most of the time goes to reruns
+            seconds = once.seconds * (1 + study.updates / point["interval"])
+            job = Job(
+                "dynamic.runs:run_dynamic",
+                f"dynamic/{case.name}{slug(varied)}",
+                (".csv",),
+                {"split": case.split, "exact": case.exact},
+                point
+                | {
+                    "labels": case.labels,
+                    "runs": case.runs,
+                    "updates": study.updates,
+                    "seed": seed,
+                },
+                uses=[str(METHODS[name].function) for name in RIVALS_PROTOCOLS],
+                cost=Cost(4 * once.megabytes, seconds, once.threads),
+                stage="runs",
+                runs_of="dynamic",
+            )
+            runs.append(job)
+    notes = {"notes": notes_of(section.datasets, study.dataset)}
+    figure = "dynamic.figure:plot_dynamic", "figures/dynamic/updates", FIGURE
+    return [Job(*figure, {"runs": runs}, notes, settings=study.plain())]

@@ -1,0 +1,499 @@
+"""Where a graph comes from. Every family takes these sources, and any list in one is an axis."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, Union, get_args
+
+from pydantic import (
+    AliasChoices,
+    ConfigDict,
+    Discriminator,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    Tag,
+    create_model,
+    model_validator,
+)
+from pydantic_core import core_schema
+
+from starmesh.io.options import DEFAULTS, ReadOptions
+from starmesh.studies.choice import Choice, checked_parameters
+from starmesh.studies.pipeline.public import locate
+from starmesh.studies.pipeline.sources import import_from_study_folder
+from starmesh.studies.settings import (
+    DataFile,
+    Fraction,
+    Grid,
+    Point,
+    Settings,
+    Size,
+    as_columns,
+    distinct,
+    points_of,
+)
+from starmesh.support.method import Method
+
+Kernel = Literal["reciprocal", "gaussian"]
+VertexCount = Annotated[Size, Field(validation_alias=AliasChoices("n", "vertices"))]
+
+# What sizes a job whose graph cannot be known before it is built.
+BYTES_PER_EDGE_IN_FILE = 6
+USUAL_PIXELS = 100_000
+USUAL_EDGES = 100_000
+USUAL_DEGREE = 20
+
+
+class RuleEntry(Method):
+    """A function `(graph, sites, rng, **parameters)`. It may ask for the vertices' `points`."""
+
+    POSITIONAL = 3
+
+
+class GeneratorEntry(Method):
+    """A function `(rng, **parameters)`."""
+
+    POSITIONAL = 1
+
+
+class SiteRule(Choice):
+    """How edges are dealt to sites: a name, or these keys and the function's parameters."""
+
+    ENTRY = RuleEntry
+    TABLE: ClassVar = {
+        name: RuleEntry(name, name, f"starmesh.studies.graphs.sites:_{name}", parameters)
+        for name, parameters in [
+            ("sectors", ("points",)),
+            ("strips", ("points",)),
+            ("random", ()),
+            ("metis", ()),
+        ]
+    }
+    SUPPLIED: ClassVar = {"points": None}
+
+
+class Source(Settings):
+    """A graph, for any family. It has these keys and those of its `kind`.
+
+    A list in `lengths`, in `assignment` or in a key of its kind is an axis.
+    """
+
+    BUILDER: ClassVar[str] = "starmesh.studies.graphs.generated:generate"
+    IS_RANDOM: ClassVar[bool] = True
+    HAS_POINTS: ClassVar[bool] = False
+    USUAL_RULE: ClassVar[str] = "metis"
+
+    runs: PositiveInt | None = None
+    """Runs per setting, each with a new graph if it is random. By default 5 in `schur`, and the
+    section's `runs` elsewhere."""
+    runs_per_job: PositiveInt | None = None
+    """Schur runs that share a job; all by default. Use 1 for a large graph."""
+    note: str = ""
+    """What the data is and whose; added to its captions."""
+    reconstruction: bool = False
+    """Marks a guess at an input that was not published. Every Schur output says so."""
+    assignment: Grid[SiteRule] | None = None
+    """By default a file's own sites. Otherwise `random` for spanners, `strips` for circles,
+    Gaussians and photos, and `metis`."""
+    lengths: bool = False
+    """Spanners measure by weight, not by hops. `knn` and `road` get Euclidean lengths, and a file's
+    weights are lengths unless `weights` says otherwise. A conductance is 1/length."""
+
+    def recipe(self) -> dict[str, Any]:
+        """The settings that shape the graph, and no others, so that only they rebuild it."""
+        return self.model_dump(mode="json", exclude=set(Source.model_fields) - {"lengths"})
+
+    def size(self) -> tuple[float, float]:
+        """Vertices and edges, guessed from above before the graph exists."""
+        return USUAL_EDGES / USUAL_DEGREE, USUAL_EDGES
+
+    def data_files(self) -> list[Path]:
+        return []
+
+    def code(self) -> list[str]:
+        """The functions that build it, as "module:function"."""
+        return [self.BUILDER]
+
+    def fault(self) -> str | None:
+        """Why it cannot be built. A sweep may replace `n`, so this is asked afterwards."""
+        return None
+
+    @property
+    def has_lengths(self) -> bool:
+        return self.lengths
+
+    @property
+    def has_own_sites(self) -> bool:
+        return False
+
+    @property
+    def has_own_terminals(self) -> bool:
+        return False
+
+
+class Points(Source):
+    """Keys of every mutual k-nearest-neighbour graph."""
+
+    HAS_POINTS = True
+    USUAL_RULE = "strips"
+
+    k: Size
+    """Neighbours of a point, itself included."""
+    sigma: PositiveFloat = 5
+    """The kernel's width σ."""
+    kernel: Kernel = "reciprocal"
+    """`reciprocal` is the released code's exp(-(1/d)²/2σ²), `gaussian` the paper's exp(-d²/2σ²)."""
+
+
+class Synthetic(Points):
+    """The mutual k-nearest-neighbour graph of points that are drawn afresh for each run."""
+
+    kind: Literal["circles", "gaussians"]
+    """Two concentric circles, or four Gaussian clouds."""
+    sigma: PositiveFloat
+    """The kernel's width σ."""
+    n: VertexCount = 2000
+    """Points. Wherever a graph has `n`, it may be called `vertices`."""
+
+    def size(self) -> tuple[float, float]:
+        return self.n, self.n * self.k / 2
+
+    def fault(self) -> str | None:
+        return f"k is {self.k}, but there are only {self.n} points" if self.k > self.n else None
+
+
+class Photo(Points):
+    """The mutual k-nearest-neighbour graph of a photo's pixels (row, column, R, G, B)."""
+
+    IS_RANDOM = False
+
+    kind: Literal["photo"]
+    file: DataFile
+    """A path, `sklearn:china.jpg`, or `public:NAME` for a file in `data/public.csv`."""
+    resize: tuple[PositiveInt, PositiveInt] | None = None
+    """Rows and columns to resize to. A list of such pairs is an axis."""
+    step: PositiveInt = 1
+    """Then keep every step-th row and column. Under `spanners` the default is 8."""
+
+    def size(self) -> tuple[float, float]:
+        from PIL import Image
+
+        try:
+            with Image.open(locate(self.file)) as image:
+                sides = self.resize or image.size
+        except OSError:  # not fetched yet, or damaged: the job that reads it will say so
+            sides = self.resize or (math.isqrt(USUAL_PIXELS),) * 2
+        n = math.prod(math.ceil(side / self.step) for side in sides)
+        return n, n * self.k / 2
+
+    def data_files(self) -> list[Path]:
+        return [locate(self.file)]
+
+    def fault(self) -> str | None:
+        if self.resize and self.k > (n := self.size()[0]):
+            return f"k is {self.k}, but there are only {n} pixels"
+        return None
+
+
+class Mesh(Source):
+    """A square or cubic grid with conductances 10^U(-1, 1)."""
+
+    HAS_POINTS = True
+
+    kind: Literal["mesh"]
+    side: Size
+    """Vertices along each axis."""
+    dimension: Literal[2, 3] = 2
+    """Axes."""
+
+    def size(self) -> tuple[float, float]:
+        return self.side**self.dimension, self.dimension * self.side**self.dimension
+
+
+class Neighbours(Source):
+    """Uniform points in a cube, joined when either is among the other's k nearest."""
+
+    kind: Literal["knn"]
+    n: VertexCount
+    """Points."""
+    k: PositiveInt
+    """Neighbours of a point."""
+    dimension: PositiveInt = 2
+    """Of the cube."""
+
+    def size(self) -> tuple[float, float]:
+        return self.n, self.n * self.k
+
+
+class Road(Source):
+    """A connected part of a jittered square grid, with 1.35 edges per vertex."""
+
+    kind: Literal["road"]
+    n: VertexCount
+    """The largest square that fits in this is taken."""
+
+    def size(self) -> tuple[float, float]:
+        return self.n, 2 * self.n
+
+
+class Unweighted(Source):
+    """Keys of the random graphs whose weights are all 1."""
+
+    n: VertexCount
+    """Vertices."""
+
+    def fault(self) -> str | None:
+        return "this kind of graph has no lengths" if self.lengths else None
+
+
+class ErdosRenyi(Unweighted):
+    """G(n, p)."""
+
+    kind: Literal["erdos-renyi"]
+    probability: Fraction
+    """Of each edge."""
+
+    def size(self) -> tuple[float, float]:
+        return self.n, self.probability * self.n**2 / 2
+
+
+class BarabasiAlbert(Unweighted):
+    """Preferential attachment."""
+
+    kind: Literal["barabasi-albert"]
+    k: PositiveInt
+    """Links of each new vertex."""
+
+    def size(self) -> tuple[float, float]:
+        return self.n, self.n * self.k
+
+
+class Regular(Unweighted):
+    """A connected random regular graph."""
+
+    kind: Literal["regular"]
+    degree: Size = 4
+    """Of every vertex."""
+
+    def size(self) -> tuple[float, float]:
+        return self.n, self.n * self.degree / 2
+
+
+if TYPE_CHECKING:
+    Reading = Source
+else:
+    Reading = create_model(
+        "Reading",
+        __base__=Source,
+        **{
+            option.name: (
+                option.type,
+                Field(
+                    getattr(DEFAULTS, option.name),
+                    description=f"As [`--{option.name.replace('_', '-')}`](files.md).",
+                ),
+            )
+            for option in fields(ReadOptions)
+        },
+    )
+
+
+class GraphFile(Reading):
+    """A graph in any format that `starmesh info` reads."""
+
+    BUILDER = "starmesh.studies.graphs.files:read"
+    IS_RANDOM = False
+
+    kind: Literal["file"] = "file"
+    file: DataFile | None = None
+    """A path, or `public:NAME` for a file in `data/public.csv`."""
+    files: Grid[DataFile] | None = None
+    """In place of `file`, one file per site. A list of such lists is an axis."""
+    site_column: str | None = None
+    """The column of `file` that names each edge's site."""
+    terminals: DataFile | None = None
+    """A file that lists the terminals, or a spanner's sources, in place of random ones."""
+
+    @model_validator(mode="after")
+    def _one_way_to_sites(self) -> Self:
+        if (self.file is None) == (self.files is None):
+            raise ValueError("give either file, or files with one per site")
+        if self.files and self.site_column:
+            raise ValueError("site_column splits one file, and files are one site each")
+        return self
+
+    def reading(self) -> ReadOptions:
+        return ReadOptions(**{key.name: getattr(self, key.name) for key in fields(ReadOptions)})
+
+    def graph_files(self) -> list[Path]:
+        return [locate(file) for file in self.files or [self.file] if file]
+
+    def data_files(self) -> list[Path]:
+        return self.graph_files() + ([locate(self.terminals)] if self.terminals else [])
+
+    def size(self) -> tuple[float, float]:
+        edges = sum(
+            path.stat().st_size / BYTES_PER_EDGE_IN_FILE if path.is_file() else USUAL_EDGES
+            for path in self.graph_files()
+        )
+        return edges / 2, edges
+
+    @property
+    def has_lengths(self) -> bool:
+        weights = self.reading().weights
+        return self.lengths if weights is None else weights != "none"
+
+    @property
+    def has_own_sites(self) -> bool:
+        return bool(self.files or self.site_column)
+
+    @property
+    def has_own_terminals(self) -> bool:
+        return self.terminals is not None
+
+
+class Generator(Source):
+    """A graph from your own function. Its other keys are the function's parameters."""
+
+    model_config = ConfigDict(extra="allow")
+    HAS_POINTS = True  # if it returns none, the site rule that asks for them says so
+
+    use: str
+    """Your own [`module:function`](extending.md)."""
+
+    @model_validator(mode="after")
+    def _fits_the_function(self) -> Self:
+        if ":" not in self.use:
+            raise ValueError(f"use takes a module:function, not {self.use!r}")
+        entry = self.entry()
+        if taken := set(entry.parameters) & set(Source.model_fields):
+            raise ValueError(f"{min(taken)} is a key of every graph; rename that parameter")
+        given = {key: [value] for key, value in (self.model_extra or {}).items()}
+        checked = checked_parameters(self.use, entry, given, {})
+        self.__pydantic_extra__ = {key: values[0] for key, values in checked.items()}
+        return self
+
+    def entry(self) -> Method:
+        import_from_study_folder()
+        return GeneratorEntry.choose(self.use, {})
+
+    def code(self) -> list[str]:
+        return [self.BUILDER, self.use]
+
+
+_MODELS = Synthetic, Photo, GraphFile, Mesh, Neighbours, Road, ErdosRenyi, BarabasiAlbert, Regular
+KINDS = {
+    kind: model for model in _MODELS for kind in get_args(model.model_fields["kind"].annotation)
+}
+
+
+def _tag(given: Any) -> str | None:
+    """The model's name in brackets, which tell it from a key in the path of a fault."""
+    if not isinstance(given, dict):
+        return f"<{type(given).__name__}>"
+    model = Generator if "use" in given else KINDS.get(str(given.get("kind", "file")))
+    return model and f"<{model.__name__}>"
+
+
+if TYPE_CHECKING:
+    AnySource = Source
+else:
+    AnySource = Annotated[
+        Union[*(Annotated[model, Tag(f"<{model.__name__}>")] for model in (*_MODELS, Generator))],
+        Discriminator(
+            _tag,
+            custom_error_type="kind",
+            custom_error_message=f"kind must be one of {', '.join(KINDS)}",
+        ),
+    ]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A graph's entry in a config: one source for each combination of the lists in it."""
+
+    given: dict[str, Any]
+    variants: list[tuple[Point, Source]]
+
+    @property
+    def note(self) -> str:
+        return self.variants[0][1].note
+
+    def replaced(self, **changes: Any) -> list[tuple[Point, Source]]:
+        """The variants with a sweep's values in place of their own. Raises ValueError."""
+        changes = {key: value for key, value in changes.items() if value is not None}
+        variants: list[tuple[Point, Source]] = []
+        for point, source in self.variants:
+            if lacking := [key for key in changes if not hasattr(source, key)]:
+                raise ValueError(f"this kind of graph has no {lacking[0]} to replace")
+            rest = {key: value for key, value in point.items() if key not in changes}
+            source = source.model_copy(update=changes)
+            if fault := source.fault():
+                raise ValueError(fault)
+            if rest not in (known for known, _ in variants):
+                variants.append((rest, source))
+        return variants
+
+    @classmethod
+    def _expand(cls, given: Any, validate: Any) -> Self:
+        if isinstance(given, cls):
+            return given
+        axes = {}
+        for key, values in given.items() if isinstance(given, dict) else ():
+            if _is_axis(key, values, "use" in given):
+                try:
+                    axes[key] = distinct(values)
+                except ValueError as error:
+                    raise ValueError(f"{key} {error}") from None
+        variants = []
+        for point in points_of(axes):
+            source = validate(given | point if point else given)
+            dumped = source.model_dump(mode="json")
+            keys = [key if key in dumped else "n" for key in point]
+            variants.append(({key: dumped[key] for key in keys}, source))
+        return cls(given, variants)
+
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: Any, handler: Any) -> core_schema.CoreSchema:
+        as_given = core_schema.plain_serializer_function_ser_schema(lambda self: self.given)
+        return core_schema.no_info_wrap_validator_function(
+            cls._expand, handler.generate_schema(AnySource), serialization=as_given
+        )
+
+
+def _is_axis(key: str, values: Any, is_generator: bool) -> bool:
+    if not isinstance(values, list) or key in set(Source.model_fields) - {"lengths"}:
+        return False
+    if key in ("files", "resize") and not is_generator:  # one value of these is itself a list
+        return any(isinstance(value, list) for value in values)
+    return True
+
+
+Dealing = tuple[SiteRule | None, Point]
+"""A site rule with its parameters. None stands for a file's own sites."""
+
+
+def dealings(
+    source: Source, rules: tuple[SiteRule, ...] | None, usual: str, sites: tuple[int, ...]
+) -> list[Dealing]:
+    """The ways in which a sweep deals a graph to sites. `rules` replace the graph's own."""
+    rules = rules or source.assignment
+    if not rules and source.has_own_sites:
+        return [(None, {})]
+    rules = rules or (SiteRule(use=usual),)
+    for rule in rules:
+        if "points" in rule.entry.parameters and not source.HAS_POINTS:
+            raise ValueError(f"this kind of graph has no points, so it takes no {rule.use}")
+        if rule.use == "strips" and any(count > 5 and count % 5 for count in sites):
+            raise ValueError("strips need at most 5 sites or a multiple of 5")
+    return [(rule, point) for rule in rules for point in rule.points()]
+
+
+def dealing_columns(dealing: Dealing) -> Point:
+    rule, parameters = dealing
+    return {"assignment": rule.name if rule else "own"} | as_columns("assignment", parameters)
+
+
+def notes_of(datasets: dict[str, Dataset], names: tuple[str, ...]) -> str:
+    return " ".join(filter(None, dict.fromkeys(datasets[name].note for name in names)))

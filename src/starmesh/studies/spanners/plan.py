@@ -1,0 +1,92 @@
+"""The spanner jobs: one for each graph of each sweep, then the figures and two tables."""
+
+from starmesh.spanners.catalogue import METHODS
+from starmesh.studies.graphs.config import Source, dealings, notes_of
+from starmesh.studies.pipeline.plan import FIGURE, TABLE, Cost, Job, slug
+from starmesh.studies.settings import as_columns
+from starmesh.studies.spanners.config import (
+    PAPER,
+    USUAL_RULE,
+    SpannerStudy,
+    SpannerSweep,
+    is_baseline,
+)
+
+
+def spanner_jobs(study: SpannerStudy, seed: int) -> list[Job]:
+    """The jobs that make exhibits, in the order of the report."""
+    jobs, rivalries = [], []
+    for name, sweep in study.sweeps.items():
+        runs = _run_jobs(name, sweep, study, seed)
+        params = {"sweep": sweep.plain(), "notes": notes_of(study.graphs, sweep.graphs)}
+        figure = "spanners.figures:plot_spanner_sweep", f"figures/spanners/{name}", FIGURE
+        jobs.append(Job(*figure, {"runs": runs}, params))
+        names = [method.name for method in sweep.methods]
+        ran = PAPER in names and max(sweep.stretch) >= METHODS[PAPER].least_stretch
+        rivalries += runs if ran and any(map(is_baseline, names)) else []
+    if rivalries:
+        losses = "spanners.tables:tabulate_spanner_losses", "figures/spanners/losses", TABLE
+        jobs.append(Job(*losses, {"runs": rivalries}))
+    if bounds := study.bounds:
+        [(_, largest)] = study.graphs[bounds.graph].replaced(n=max(bounds.vertices))
+        repeats = largest.runs or study.runs
+        measured = Job(
+            "spanners.runs:run_spanner_bounds",
+            "spanners/bounds",
+            (".csv",),
+            params={
+                "graph": _plain(largest),
+                "bounds": bounds.plain(),
+                "runs": repeats,
+                "seed": seed,
+            },
+            uses=[*_code(largest), str(METHODS[PAPER].function)],
+            cost=Cost(_megabytes(largest), 0.05 * max(bounds.vertices) * repeats),
+            stage="runs",
+            runs_of="spanners",
+        )
+        table = "spanners.tables:tabulate_spanner_bounds", "figures/spanners/bounds", TABLE
+        jobs.append(Job(*table, {"runs": measured}))
+    return jobs
+
+
+def _run_jobs(name: str, sweep: SpannerSweep, study: SpannerStudy, seed: int) -> list[Job]:
+    """Most of the time goes to breadth-first searches, of which each root has one."""
+    searches = sum(count + 300 for count in sweep.count) * len(sweep.stretch) * sum(sweep.sites)
+    jobs = []
+    for graph in sweep.graphs:
+        for point, source in study.graphs[graph].replaced(n=max(sweep.vertices or [0]) or None):
+            vertices, runs = sum(sweep.vertices or [source.size()[0]]), source.runs or study.runs
+            job = Job(
+                "spanners.runs:run_spanners",
+                f"spanners/runs/{name}/{graph}{slug(point)}",
+                (".csv",),
+                params={
+                    "labels": {"graph": graph} | as_columns("dataset", point),
+                    "graph": _plain(source),
+                    "sweep": sweep.plain() | {"graphs": [graph]},
+                    "runs": runs,
+                    "seed": seed,
+                },
+                data_files=source.data_files(),
+                uses=[*_code(source), *(method.address for method in sweep.methods)],
+                cost=Cost(_megabytes(source), 2e-6 * vertices * searches * runs),
+                stage="runs",
+                runs_of="spanners",
+            )
+            jobs.append(job)
+    return jobs
+
+
+def _plain(source: Source) -> dict[str, object]:
+    return source.recipe() | source.model_dump(mode="json", include={"assignment"})
+
+
+def _code(source: Source) -> list[str]:
+    rules = dealings(source, None, USUAL_RULE, ())
+    return source.code() + [rule.address for rule, _ in rules if rule]
+
+
+def _megabytes(source: Source) -> float:
+    """The edges in several copies, and the tables of distances."""
+    return 1000 + 200e-6 * source.size()[1]

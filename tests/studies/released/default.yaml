@@ -1,0 +1,75 @@
+# The study that `make` runs. It needs no network. docs/studies.md lists every key.
+output: results/default
+seed: 0
+
+schur:
+  datasets:
+    circles: {kind: circles, n: 2000, k: 20, sigma: 20, assignment: sectors, runs: 10}
+    gaussians: {kind: gaussians, n: 2000, k: 16, sigma: 10, runs: 10}
+    sklearn-china:
+      kind: photo
+      file: sklearn:china.jpg
+      resize: [66, 100]
+      k: 37
+      sigma: 5
+      note: >-
+        sklearn-china has Sculpture's settings but is not the authors' photo: it is china.jpg
+        (by danielbuechele, CC BY 2.0), which comes with scikit-learn.
+
+  sweeps:
+    5a: {dataset: circles, epsilon: [0.2, 0.3, 0.4, 0.5]}
+    5b: {dataset: circles, sites: [3, 5, 10, 15]}
+    5c: {dataset: circles, n: [500, 1000, 2000, 3000]}
+    appendix-gaussians: {dataset: gaussians, epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
+    appendix-rate: {dataset: circles, rate: [0.01, 0.05, 0.1, 0.15]}
+    photo: {dataset: sklearn-china, epsilon: [0.2, 0.3, 0.5, 0.7, 1.0]}
+    kernels:
+      dataset: [circles, gaussians]
+      kernel: [reciprocal, gaussian]
+      epsilon: [0.2, 0.3, 0.5, 0.7, 1.0]
+      runs: 5
+    assignments:
+      dataset: circles
+      assignment: [sectors, metis, random]
+      sites: [3, 5]
+      runs: 5
+    tradeoff:
+      dataset: [circles, gaussians, sklearn-china]
+      methods: [send-all, local-ss, local-sc, certified, budget]
+      epsilon: [0.05, 0.1, 0.3, 0.9]
+      weight_bits: 6
+      runs: 1
+      show: tradeoff
+
+dynamic:
+  dataset: circles
+  updates: 2000
+
+spanners:
+  graphs:
+    plane: {kind: knn, vertices: 800, k: 80}
+    random: {kind: erdos-renyi, vertices: 800, probability: 0.2}
+  sweeps:
+    sources: {graphs: [plane, random], count: [5, 20, 80]}
+    pairs:
+      graphs: [plane, random]
+      demand: pairs
+      count: [20, 80, 320]
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    vertices: {graphs: [plane, random], count: 20, vertices: [250, 500, 1000]}
+    sites: {graphs: [plane, random], count: 20, sites: [2, 4, 8]}
+  bounds:
+    graph: random
+    vertices: [250, 500, 1000]
+    sites: [2, 4, 8]
+    sources: [5, 20, 80]
+    pairs: [20, 80, 320]
+    terminals: [10, 20, 40]
+
+aggregation:
+  sizes: [6, 8, 10, 12, 14]
+  size: 11
+  degrees: [3, 4, 8]
+  distributions: [uniform, zipf, near-tied, equal]
+  runs: 3
+  runs_from: {14: 1}

@@ -1,0 +1,148 @@
+# The study that `make paper` runs: the default one, with the authors' photo and Tables 2 and 3.
+extends: config/default.yaml
+output: results/paper
+
+schur:
+  datasets:
+    sculpture: &sculpture
+      kind: photo
+      file: public:sculpture.jpg
+      step: 4
+      k: 37
+      sigma: 5
+      note: Sculpture is made from the authors' own photo.
+    sculpture-1m:
+      <<: *sculpture
+      k: 400
+      runs_per_job: 1
+      reconstruction: true
+      note: Sculpture-1M's settings are not published; k = 400 is a guess.
+    sculpture-11m:
+      <<: *sculpture
+      step: 2
+      k: 1000
+      kernel: gaussian
+      runs_per_job: 1
+      reconstruction: true
+      note: >-
+        Sculpture-11M's settings are not published. Step 2, k = 1,000 and the paper's kernel are a
+        guess, so these values are no evidence for or against the authors'.
+    beach:
+      kind: photo
+      file: sklearn:china.jpg
+      resize: [524, 88]
+      k: 4000
+      sigma: 5
+      runs_per_job: 1
+      reconstruction: true
+      note: >-
+        The authors' beach photo is not published. This is scikit-learn's china.jpg (by
+        danielbuechele, CC BY 2.0) with Beach's settings, so these values are no evidence for or
+        against the authors'.
+    power-grid:
+      kind: file
+      file: public:power.graph
+      note: The western US power grid is from Watts and Strogatz (1998).
+    minnesota:
+      kind: file
+      file: public:minnesota.mat
+      variable: A
+      note: Minnesota's roads are from D. Gleich's MatlabBGL.
+    facebook:
+      kind: file
+      file: public:facebook_combined.txt
+      note: The Facebook circles are from McAuley and Leskovec (2012).
+    ca-grqc:
+      kind: file
+      file: public:CA-GrQc.txt
+      note: The GR-QC co-authors are from Leskovec, Kleinberg and Faloutsos (2007).
+
+  sweeps:
+    appendix-sculpture: {dataset: sculpture, epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
+    kernels: {dataset: [circles, gaussians, sculpture]}
+    table-2: &table
+      dataset: beach
+      methods: local-sc
+      epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+      show: table
+    table-3: {<<: *table, dataset: sculpture-11m}
+    table-sculpture-1m: {<<: *table, dataset: sculpture-1m}
+    tradeoff: &tradeoff
+      dataset: [circles, gaussians, sculpture]
+      methods: [send-all, local-ss, local-sc, certified, budget]
+      epsilon: [0.05, 0.1, 0.2, 0.3, 0.5, 0.9]
+      budget: [0.02, 0.04, 0.08, 0.16, 0.32, 0.64]
+      weight_bits: 6
+      runs: 3
+      show: tradeoff
+    tradeoff-networks: {<<: *tradeoff, dataset: [power-grid, minnesota, facebook, ca-grqc]}
+    tradeoff-dense:
+      <<: *tradeoff
+      dataset: [sculpture-1m, sculpture-11m]
+      epsilon: [0.1, 0.3, 0.9]
+      budget: [0.02, 0.06, 0.18]
+      runs: 1
+
+dynamic:
+  dataset: [sculpture, circles, facebook, minnesota]
+  updates: 10000
+  runs: 3
+
+spanners:
+  graphs:
+    plane: null
+    random: {kind: erdos-renyi, vertices: 2000, probability: 0.2}
+    A: {kind: knn, vertices: 4000, k: 100}
+    B: {kind: knn, vertices: 6000, k: 2000}
+    C: {kind: knn, vertices: 3000, k: 300, dimension: 10}
+    D: {kind: erdos-renyi, vertices: 3000, probability: 0.05}
+    E: {kind: barabasi-albert, vertices: 5000, k: 30}
+    Photo: {kind: photo, file: "sklearn:china.jpg", k: 400}
+    Facebook: {kind: file, file: "public:facebook_combined.txt"}
+    GrQc: {kind: file, file: "public:CA-GrQc.txt"}
+    Power: {kind: file, file: "public:power.graph"}
+    Rome: {kind: file, file: "public:rome99.gr", lengths: true}
+    Piedmont: {kind: file, file: "public:piedmont.graphml", lengths: true}
+  sweeps:
+    sources: {graphs: [A, B, C, D, E], count: [10, 50, 200]}
+    pairs: {graphs: [A, B, C, D, E], count: [40, 200, 1000]}
+    vertices: {graphs: [A, D, E], count: 50, vertices: [1000, 2000, 4000]}
+    sites: {graphs: [C, D, E], count: 50, sites: [2, 5, 12]}
+    duplicates: {graphs: [C, D], count: [10, 50, 200], copies: 0.5}
+    terminals:
+      graphs: [A, B, C, D, E]
+      demand: terminals
+      count: [10, 30, 100]
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    stretch:
+      graphs: [A, C, D]
+      demand: terminals
+      count: 100
+      stretch: [0, 1, 2, 4, 6]
+      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    networks:
+      graphs: [Photo, Facebook, GrQc, Power]
+      count: [5, 15, 50]
+      methods: [smallest, cheapest, paper, send-all, bfs-trees]
+    roads:
+      graphs: [Rome, Piedmont]
+      demand: terminals
+      stretch: [0, 100, 300, 1000]
+      methods: [smallest, cheapest, send-all]
+  bounds:
+    vertices: [1000, 2000, 4000]
+    sites: [2, 5, 12]
+    sources: [10, 50, 250]
+    pairs: [50, 250, 1250]
+    terminals: [20, 50, 125]
+
+aggregation:
+  sizes: [6, 8, 10, 12, 14, 16, 18, 20]
+  largest: {paper: 18, paper-simple: 18}
+  size: 14
+  degrees: [3, 4, 6, 8, 12, 16]
+  distributions: [uniform, sorted, distinct, repeated, zipf, clustered, near-tied, equal]
+  runs_from: {14: 3, 18: 2, 20: 1}
+  graphs:
+    facebook: {file: "public:facebook_combined.txt"}
+    power-grid: {file: "public:power.graph"}
