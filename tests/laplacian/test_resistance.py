@@ -8,6 +8,7 @@ from oracles import graph_of, graphs, grid_graph, laplacian, random_graph, ratio
 from scipy.stats import chi2
 
 from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.resistance import effective
 from starmesh.laplacian.resistance.effective import (
     edge_resistances,
@@ -82,7 +83,8 @@ def test_pairs_match_networkx():
 def test_the_iterative_solver_agrees_with_elimination(count, bridge):
     graph = barbell(150, bridge)
     u, v = np.random.default_rng(0).choice(np.arange(0, 300, 23, dtype=np.int32), (2, count))
-    np.testing.assert_allclose(solved_resistances(graph, u, v), pair_resistances(graph, u, v), 1e-8)
+    found = solved_resistances(IterativeSolver(graph), u, v)
+    np.testing.assert_allclose(found, pair_resistances(graph, u, v), 1e-8)
 
 
 def test_a_sketch_has_its_stated_deviation_and_finds_a_weak_bridge():

@@ -13,7 +13,7 @@ from oracles import (
 )
 
 from starmesh.graphs.families import nearest_neighbours
-from starmesh.graphs.graph import Edges, Graph
+from starmesh.graphs.graph import Edges, Graph, union
 from starmesh.laplacian.ordering.choice import best_ordering
 from starmesh.laplacian.ordering.coarsening import coarsened
 from starmesh.laplacian.schur.complement import schur_by_ordering, schur_complement
@@ -147,6 +147,27 @@ def test_solves_replace_an_expander_to_full_accuracy(count):
     np.testing.assert_allclose(found, star_mesh(graph, terminals), rtol=1e-12)
 
 
-def test_solves_give_way_to_elimination_where_a_weight_is_tiny():
-    ladder = grid_graph(300, 2)  # terminals all along one rail, so that weights decay along it
-    assert without_core(ladder, np.arange(0, 600, 2, dtype=np.int32)) is None
+def two_expanders(bridge):
+    half = random_graph(200, 900, 0).edges()
+    other = half.renumbered(np.arange(200, 400, dtype=np.int32))
+    return union(400, [half, other, Edges.of([9], [209], [bridge])])
+
+
+def with_shunts(weight):
+    shunts = Edges.of(np.zeros(399), np.arange(1, 400), np.full(399, weight))
+    return union(400, [random_graph(400, 1100, 0).edges(), shunts])
+
+
+@pytest.mark.parametrize(
+    "graph", [two_expanders(1e-3), two_expanders(1e-9), with_shunts(100), with_shunts(1e9)]
+)
+def test_solves_find_weights_far_below_the_others(graph):
+    terminals = np.array([0, 1, 2, 300, 301, 302], np.int32)
+    found = schur_complement(without_core(graph, terminals), terminals).adjacency().toarray()
+    np.testing.assert_allclose(found, star_mesh(graph, terminals), rtol=1e-12)
+
+
+def test_solves_give_way_to_elimination_where_a_weight_underflows():
+    ladder = grid_graph(1000, 2)  # weights decay along it, between the terminals on one rail
+    terminals = np.arange(0, 2000, 2, dtype=np.int32)
+    assert without_core(ladder, terminals) is None

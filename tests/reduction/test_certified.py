@@ -23,6 +23,7 @@ from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.laplacian.spectrum.pencil import IterativePencil
+from starmesh.laplacian.spread import normalised, rescaled
 from starmesh.reduction.low_fill import peel
 from starmesh.reduction.methods import reduce
 from starmesh.sparsifiers import verified
@@ -136,7 +137,9 @@ def test_sparsify_holds_at_the_ends_of_the_float_range(scale):
 def test_the_iterative_check_finds_the_true_range():
     sparse = verified.sparsify(DENSE, 0.5, np.random.default_rng(0))
     low, *_, high = eigenvalues(DENSE, sparse)
-    pencil = IterativePencil(DENSE, sparse, IterativeSolver(DENSE), np.random.default_rng(0))
+    exact, exponent = normalised(DENSE)
+    sparse, rng = rescaled(sparse, exponent), np.random.default_rng(0)
+    pencil = IterativePencil(exact, sparse, IterativeSolver(exact), rng)
     assert [pencil.is_above(low + step) for step in (-1e-3, 1e-6)] == [True, False]
     assert [pencil.is_below(high + step) for step in (1e-3, -1e-6)] == [True, False]
 

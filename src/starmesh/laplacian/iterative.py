@@ -1,17 +1,30 @@
-"""Conjugate gradients under an approximate Cholesky factor, for graphs that fill in."""
+"""Laplacian systems with many right-hand sides, for graphs that elimination would fill in."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
 
-import approx_chol
 import numpy as np
-import scipy.sparse as sp
 
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.krylov.forest import Forest
+from starmesh.laplacian.krylov.gradients import Gradients, Matrix, multiply
+from starmesh.laplacian.krylov.lanes import LANES, Block, zero_block
+from starmesh.laplacian.krylov.preconditioner import Factor, approximate_elimination, diagonal
+from starmesh.laplacian.krylov.scaling import add_scaled, normalise, scale
+from starmesh.laplacian.spread import normalised
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.jit import summing_kernel
+from starmesh.support.threads import parallel_map
 
-MOST_STEPS = 1000
+MOST_STEPS = 1000  # per pass
+MOST_DIAGONAL_STEPS = 80  # per pass; approximate elimination costs about as much
+LEAST_GAIN = 30  # a pass that shrinks the error bound by less calls for a stronger method
+PROBE_FALL = 1e-2  # the diagonal must shrink a random residual this far,
+SLOWEST_FALL = 0.7  # and by this much per step; at that pace elimination costs the same
+ROUNDING = 1e-6  # relative; `solve` accepts this much where floats cannot meet the tolerance
 
 Solve = Callable[[Floats], Floats]
 """A map from currents (n,) to potentials (n,)."""
@@ -42,91 +55,157 @@ def _currents(
         result[v] = total
 
 
-def conjugate_gradients(
-    graph: Graph,
-    precondition: Solve,
-    demand: Floats,
-    most_steps: int,
-    *,
-    relative: float = 0.0,
-    absolute: float = 0.0,
-) -> Floats | None:
-    """Solve L x = b by preconditioned conjugate gradients (Hestenes and Stiefel).
+class Solution(NamedTuple):
+    """Potentials X for L X = B, and what is known of each column x against the exact x*.
 
-    `IterativePencil` relies on this starting from 0, never restarting, and stopping at the first
-    curvature that is not positive.
-
-    Args:
-        graph: Its Laplacian is L. The weights may have either sign.
-        precondition: Applies the inverse of a positive definite preconditioner P.
-        demand: b, which sums to 0 on each component.
-        most_steps: When to give up.
-        relative: Stop once the residual's norm in P⁻¹ has fallen by this factor.
-        absolute: Or once it is this small.
-
-    Returns:
-        x, or None if the steps ran out or L proved not to be positive definite.
+    Attributes:
+        potentials: (n, k), which are 0 at each component's lowest vertex.
+        errors: (k,) upper bounds on ‖x - x*‖ in L's norm, from residuals recomputed in float64.
+        energies: (k,) 2bᵀx - xᵀLx, which lies below bᵀL⁺b by at most the error squared.
     """
-    potentials, residual = np.zeros(len(demand)), demand.copy()
-    direction = precondition(residual)
-    energy = residual @ direction
-    target = max(relative**2 * float(energy), absolute**2)
-    for _ in range(most_steps):
-        if energy <= target:
-            return potentials
-        flow = currents(graph, direction)
-        if not (curvature := direction @ flow) > 0:
-            break
-        potentials += energy / curvature * direction
-        residual -= energy / curvature * flow
-        guess = precondition(residual)
-        previous, energy = energy, residual @ guess
-        direction *= energy / previous
-        direction += guess
-    return None
+
+    potentials: Floats
+    errors: Floats
+    energies: Floats
 
 
 class IterativeSolver:
-    """Conjugate gradients under the approximate Cholesky factor of the `approx-chol` library.
+    """Conjugate gradients on blocks of eight right-hand sides, one block per thread.
+
+    Passes run in float32 and are refined in float64. A probe chooses between the diagonal and an
+    approximate elimination as the preconditioner. A block that stalls moves on to elimination, and
+    then to float64. Calls share no state that affects a result, so any threads may make them.
 
     Args:
-        graph: A graph that `spread.is_well_scaled` accepts. If its weights may lie near the ends of
-            the float range, pass it through `spread.normalised` first.
+        graph: A graph that `spread.is_well_scaled` accepts.
+
+    Example:
+        >>> path = Graph.from_edges(3, Edges.of([0, 1], [1, 2], [1, 4]))
+        >>> found = IterativeSolver(path).bounded(np.array([[1.0], [0], [-1]]), 1e-9)
+        >>> found.energies.round(9).tolist(), bool(found.errors[0] < 1e-8)
+        ([1.25], True)
     """
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._component = graph.components()[1]
-        self._sizes = np.bincount(self._component)
-        self._unit = graph.weights.max()
-        unitless = graph.adjacency() / self._unit
-        laplacian = sp.diags_array(unitless.sum(axis=1)) - unitless
-        self._factor = approx_chol.factorize(laplacian.tocsr())
+        self.graph = graph
+        self._graph, self._exponent = normalised(graph)
+        self._single = graph.indptr, graph.indices, self._graph.weights.astype(np.float32)
+        self._diagonal = diagonal(self._graph).astype(np.float32)
+        self._lock = threading.Lock()
 
-    def solve(self, demand: Floats, tolerance: float = 1e-10) -> Floats:
-        """Solve L x = b.
-
-        Args:
-            demand: (n,) the currents b, which sum to 0 on each component.
-            tolerance: About the relative error of x in the energy norm.
-
-        Returns:
-            (n,) potentials, up to a constant per component.
+    def solve(self, demands: Floats, tolerance: float = 1e-10) -> Floats:
+        """The potentials of `bounded`, for (n,) or (n, k) demands and in their shape.
 
         Raises:
-            InputError: The iteration did not converge.
+            InputError: A relative error bound stayed above both the tolerance and 1e-6.
         """
-        found = conjugate_gradients(
-            self._graph, self.precondition, demand, MOST_STEPS, relative=tolerance
-        )
-        if found is None:
-            raise InputError(f"the iterative solver did not converge in {MOST_STEPS} steps")
-        return found
+        found = self.bounded(demands.reshape(len(demands), -1), tolerance)
+        require_convergence(found, max(tolerance, ROUNDING))
+        return found.potentials.reshape(demands.shape)
 
-    def precondition(self, residual: Floats) -> Floats:
-        """An approximate solve. It first clears the net current that rounding left."""
-        if len(self._sizes) == 1:
-            residual -= residual.mean()
-        else:
-            residual -= (np.bincount(self._component, residual) / self._sizes)[self._component]
-        return self._factor.solve(residual) / self._unit
+    def bounded(self, demands: Floats, tolerance: float = 1e-10) -> Solution:
+        """Solve L X = B, and bound each column's error.
+
+        Args:
+            demands: (n, k) the currents B. Any net current into a component leaves by its lowest
+                vertex.
+            tolerance: The aim for each error, relative to the solution's norm in L. Rounding may
+                keep a bound above it, typically from 1e-12 down.
+        """
+        firsts = range(0, max(1, demands.shape[1]), LANES)
+        parts = parallel_map(lambda i: self._refine(demands[:, i : i + LANES], tolerance), firsts)
+        if len(parts) == 1:
+            return parts[0]
+        return Solution(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
+
+    @property
+    def forest(self) -> Forest:
+        """The forest behind the bounds, for the `spread.normalised` graph."""
+        with self._lock:
+            return self._forest
+
+    @property
+    def is_diagonal(self) -> bool:
+        """Whether the probe found the diagonal good enough, as it is on expanders."""
+        with self._lock:
+            return self._probe
+
+    def preconditioners(self) -> Iterator[Factor]:
+        """Those to try, cheapest first, for the `spread.normalised` graph. The last is float64."""
+        if self.is_diagonal:
+            yield self._diagonal
+        with self._lock:
+            factors = self._eliminations
+        yield from factors
+
+    @cached_property
+    def _forest(self) -> Forest:
+        return Forest.of(self._graph)
+
+    @cached_property
+    def _eliminations(self) -> tuple[Factor, Factor]:
+        factor = approximate_elimination(self._graph)
+        return factor.astype(np.float32), factor
+
+    @cached_property
+    def _probe(self) -> bool:
+        demands, scratch = (zero_block(self._graph.n, np.float32) for _ in range(2))
+        noise = np.random.default_rng(0).random(len(demands), np.float32) - 0.5
+        inverses = self._diagonal.inverses
+        np.divide(noise, np.sqrt(inverses), out=demands[:, 0], where=inverses > 0)
+        self._forest.bound(demands, scratch)
+        run = Gradients(self._single, self._diagonal, demands)
+        first = run.norms[0]
+        while not run.norms[0] <= PROBE_FALL * first:
+            if not run.norms[0] <= 2 * first * SLOWEST_FALL**run.steps:
+                return False
+            run.step(np.arange(LANES) == 0)
+        return True
+
+    def _refine(self, columns: Floats, tolerance: float) -> Solution:
+        """Iterative refinement of up to `LANES` columns, each scaled to lie near 1."""
+        (n, count), forest = columns.shape, self.forest
+        demands, potentials, residual, scratch = (zero_block(n, np.float64) for _ in range(4))
+        demands[:, :count] = columns
+        sizes = normalise(demands)
+        errors, energies = forest.bound(demands, scratch), np.zeros(LANES)
+        residual[:] = demands
+        factors = self.preconditioners()
+        factor: Factor | None = next(factors)
+        while factor and (unmet := errors > tolerance * np.sqrt(energies)).any():
+            single = factor.inverses.dtype == np.float32
+            matrix: Matrix = self._single if single else self._graph.rows
+            units = normalise(residual)
+            run = Gradients(matrix, factor, residual)
+            goals = np.where(unmet, tolerance * np.sqrt(energies) / units / 2, np.inf)
+            most_steps = MOST_STEPS if len(factor.order) else MOST_DIAGONAL_STEPS
+            converged = run.converge(forest, goals, 0.9 * tolerance, most_steps)
+            trial, before = zero_block(n, np.float64), errors
+            add_scaled(potentials, units[None], run.potentials, forest.roots, trial)
+            found = self._measure(demands, trial, residual), forest.bound(residual, scratch)
+            if (found[0] >= energies - 1e-12 * energies).all() and np.isfinite(found[1]).all():
+                potentials, (energies, errors) = trial, found
+            else:
+                self._measure(demands, potentials, residual)
+                forest.bound(residual, scratch)
+            enough = np.maximum(before / LEAST_GAIN, tolerance * np.sqrt(np.abs(energies)))
+            energies = np.maximum(energies, 0)
+            if not converged or (errors > enough).any():
+                factor = next(factors, None)
+        scale(potentials, np.ldexp(sizes, self._exponent)[None])
+        sizes = np.ldexp(sizes, self._exponent // 2)
+        return Solution(
+            potentials[:, :count], (errors * sizes)[:count], (energies * sizes * sizes)[:count]
+        )
+
+    def _measure(self, demands: Block, potentials: Block, residual: Block) -> Floats:
+        """Recompute the residual, and return the `Solution.energies`."""
+        spent = multiply(self._graph.rows, potentials, residual)
+        np.subtract(demands, residual, out=residual)
+        return 2 * np.einsum("ij,ij->j", demands, potentials) - spent
+
+
+def require_convergence(found: Solution, tolerance: float) -> None:
+    """Refuse a solution unless each relative error is known to be within the tolerance."""
+    if not (found.errors <= 1.001 * tolerance * np.sqrt(found.energies)).all():
+        raise InputError("the iterative solver did not converge; drop the negligible weights")

@@ -29,6 +29,8 @@ def normalised(graph: Graph) -> tuple[Graph, int]:
 
 def rescaled(graph: Graph, exponent: int) -> Graph:
     """The graph with its weights times 2^exponent."""
+    if exponent == 0:
+        return graph
     return Graph(graph.indptr, graph.indices, np.ldexp(graph.weights, exponent))
 
 

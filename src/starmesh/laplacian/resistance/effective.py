@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.choice import Steps, choose_plan, iterative_cost, prefers_iteration
+from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.multifrontal.grounding import affordable_plan, grounds, required_plan
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.ordering.choice import COST_OF_ORDERING, best_ordering
@@ -154,7 +155,7 @@ def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
             return _answers(asking, plan, u, v)
     if prefers_iteration(by_solves, by_batches, ordering.least_bytes):
         graph, exponent = normalised(graph)
-        return unscaled(solved_resistances(graph, u, v), exponent, "resistance")
+        return unscaled(solved_resistances(IterativeSolver(graph), u, v), exponent, "resistance")
     if few:
         return _among_ends(schur_by_ordering(graph, ordering), ends, u, v)
     values, by_source = np.empty(len(u)), np.argsort(u, kind="stable")

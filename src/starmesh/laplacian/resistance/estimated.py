@@ -1,51 +1,84 @@
 """Resistances from an iterative solver: to full accuracy for pairs, and sketched for all edges."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.iterative import IterativeSolver, demand_of_flows
-from starmesh.laplacian.multifrontal.grounding import grounds
+from starmesh.laplacian.iterative import (
+    IterativeSolver,
+    Solution,
+    demand_of_flows,
+    require_convergence,
+)
+from starmesh.laplacian.krylov.lanes import LANES
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
-from starmesh.support.threads import parallel_map, serial_blas, thread_count
+from starmesh.support.jit import summing_kernel
+from starmesh.support.threads import Result, parallel_map, thread_count
 
-WORST_CANCELLATION = 1e-3  # a difference below this fraction of its terms gets a solve of its own
+ACCURACY = 1e-8  # relative, of a pair's resistance
+END_TOLERANCE = 1e-10  # of an end's potentials, whose errors do not cancel
+END_COST = 2  # of such a solve, in solves for a pair
 
 
-def solved_resistances(graph: Graph, sources: Vertices, targets: Vertices) -> Floats:
-    """Pairs' resistances, for a solve per pair or per end, whichever are fewer.
+def solves_for(pairs: int, ends: int) -> int:
+    """What `solved_resistances` takes, in solves for a pair."""
+    return min(pairs, END_COST * ends)
+
+
+def solved_resistances(solver: IterativeSolver, sources: Vertices, targets: Vertices) -> Floats:
+    """Pairs' resistances, for a solve per pair or per end, whichever costs less.
 
     Args:
-        graph: A graph that `IterativeSolver` takes.
+        solver: The graph's solver.
         sources: One end of each pair.
         targets: The other end, in the same component.
 
     Returns:
-        One value per pair, to about a relative 1e-8.
+        One value per pair, whose relative error is bounded by `ACCURACY`.
     """
-    solver = IterativeSolver(graph)
-
-    def potentials(source: int, target: int, tolerance: float) -> Floats:
-        demand = np.zeros(graph.n)
-        demand[source] += 1
-        demand[target] -= 1
-        found = solver.solve(demand, tolerance)
-        return found - found[target]
-
     ends, index = np.unique([sources, targets], return_inverse=True)
     values, unsure = np.zeros(len(sources)), np.arange(len(sources))
-    with serial_blas():
-        if len(ends) < len(sources):
-            ground = grounds(graph)[graph.components()[1]]
-            green = np.array(parallel_map(lambda v: potentials(v, ground[v], 1e-13)[ends], ends))
-            apart = green.diagonal()[index].sum(axis=0)
-            values = apart - 2 * green[index[0], index[1]]
-            unsure = np.flatnonzero(values < WORST_CANCELLATION * apart)
-        # A pair's own potential difference errs by the square of the tolerance.
-        values[unsure] = parallel_map(
-            lambda i: potentials(sources[i], targets[i], 1e-6)[sources[i]], unsure
-        )
+    if solves_for(len(sources), len(ends)) < len(sources):
+        ground = solver.forest.roots[ends]
+
+        def at_ends(part: slice) -> tuple[Floats, Floats]:
+            found = _between(solver, ends[part], ground[part], END_TOLERANCE)
+            return found.potentials[ends].T, found.errors
+
+        green, errors = map(np.concatenate, zip(*_in_blocks(at_ends, len(ends)), strict=True))
+        u, v = index
+        values = (green[u, u] - green[u, v]) + (green[v, v] - green[v, u])
+        # An error e in the potentials moves a pair's difference by at most ‖e‖·√R.
+        unsure = np.flatnonzero(~(np.square((errors[u] + errors[v]) / ACCURACY) <= values))
+
+    def own_energies(part: slice) -> Floats:
+        found = _between(solver, sources[unsure[part]], targets[unsure[part]], ACCURACY**0.5)
+        require_convergence(found, ACCURACY**0.5)
+        return found.energies
+
+    if len(unsure):
+        values[unsure] = np.concatenate(_in_blocks(own_energies, len(unsure)))
     return values
+
+
+def _between(
+    solver: IterativeSolver, sources: Vertices, targets: Vertices, tolerance: float
+) -> Solution:
+    """A unit current from each source to its target."""
+    demands, lanes = np.zeros((solver.graph.n, len(sources))), np.arange(len(sources))
+    demands[sources, lanes] += 1
+    demands[targets, lanes] -= 1
+    return solver.bounded(demands, tolerance)
+
+
+def _in_blocks(work: Callable[[slice], Result], count: int) -> list[Result]:
+    def reporting(first: int) -> Result:
+        progress.report("solving for resistances", first / count)
+        return work(slice(first, first + LANES))
+
+    return parallel_map(reporting, range(0, count, LANES))
 
 
 def sketched_resistances(graph: Graph, projections: int, rng: np.random.Generator) -> Floats:
@@ -64,15 +97,28 @@ def sketched_resistances(graph: Graph, projections: int, rng: np.random.Generato
     # The potentials have energy n. An error of energy δ² moves no edge's estimate by more than δ.
     tolerance = 0.5 / np.sqrt(projections * graph.n)
 
-    def squared_drops(stream: np.random.Generator) -> Floats:
+    def demand(stream: np.random.Generator) -> Floats:
         flows = np.where(stream.integers(2, size=len(edges), dtype=bool), roots, -roots)
-        potentials = solver.solve(demand_of_flows(graph.n, edges, flows), tolerance)
-        return (potentials[edges.sources] - potentials[edges.targets]) ** 2
+        return demand_of_flows(graph.n, edges, flows)
 
-    total, streams = np.zeros(len(edges)), rng.spawn(projections)
-    with serial_blas():
-        for done in range(0, projections, thread_count()):
-            progress.report("sketching resistances", done / projections)
-            for squares in parallel_map(squared_drops, streams[done : done + thread_count()]):
-                total += squares
+    total, streams, batch = np.zeros(len(edges)), rng.spawn(projections), LANES * thread_count()
+    for done in range(0, projections, batch):
+        progress.report("sketching resistances", done / projections)
+        demands = np.column_stack(parallel_map(demand, streams[done : done + batch]))
+        potentials = solver.solve(demands, tolerance)
+        for first in range(0, demands.shape[1], LANES):
+            block = np.ascontiguousarray(potentials[:, first : first + LANES])
+            _add_squared_drops(edges.sources, edges.targets, block, total)
     return total / projections
+
+
+@summing_kernel
+def _add_squared_drops(
+    sources: Vertices, targets: Vertices, potentials: Floats, total: Floats
+) -> None:
+    """Add to each edge's `total` its squared drops in all columns of the (n, k) `potentials`."""
+    for e in range(len(total)):
+        u, v, squares = np.uint32(sources[e]), np.uint32(targets[e]), 0.0
+        for k in range(potentials.shape[1]):
+            squares += (potentials[u, k] - potentials[v, k]) ** 2
+        total[e] += squares

@@ -7,7 +7,9 @@ from scipy.linalg import eigvalsh_tridiagonal
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import Solve, currents, demand_of_flows
-from starmesh.support.arrays import Floats
+from starmesh.laplacian.krylov.lanes import LANES, Block, load, store, zero_block
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.jit import kernel
 from starmesh.support.threads import serial_blas
 
 
@@ -16,6 +18,28 @@ def random_demand(graph: Graph, rng: np.random.Generator) -> Floats:
     edges = graph.edges()
     flows = np.sqrt(edges.weights) * rng.standard_normal(len(edges))
     return demand_of_flows(graph.n, edges, flows)
+
+
+def random_demands(graph: Graph, rng: np.random.Generator) -> Block:
+    """A block of independent Gaussian vectors whose covariance is the Laplacian."""
+    demands = zero_block(graph.n, np.float64)
+    _add_random_flows(*graph.rows, rng, demands)
+    return demands
+
+
+@kernel
+def _add_random_flows(
+    indptr: Integers, indices: Vertices, weights: Floats, rng: np.random.Generator, demands: Block
+) -> None:
+    normals = np.empty((1, LANES))
+    for v in range(len(demands)):
+        for e in range(indptr[v], indptr[v + 1]):
+            if indices[e] > v:
+                for lane in range(LANES):
+                    normals[0, lane] = rng.standard_normal()
+                flow = np.sqrt(weights[e]) * load(normals, 0)
+                store(demands, v, load(demands, v) + flow)
+                store(demands, indices[e], load(demands, indices[e]) - flow)
 
 
 def ritz_values(

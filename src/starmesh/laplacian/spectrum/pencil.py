@@ -6,16 +6,16 @@ import numpy as np
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.iterative import IterativeSolver, conjugate_gradients, currents
+from starmesh.laplacian.iterative import IterativeSolver
+from starmesh.laplacian.krylov.gradients import Gradients, multiply
+from starmesh.laplacian.krylov.lanes import LANES, zero_block
 from starmesh.laplacian.multifrontal.elimination import eliminate
 from starmesh.laplacian.multifrontal.plan import Plan
-from starmesh.laplacian.spectrum.lanczos import random_demand
+from starmesh.laplacian.spectrum.lanczos import random_demands
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.jit import kernel
-from starmesh.support.threads import parallel_map, serial_blas
 
-RESIDUAL = 5e-8  # in the norm of L's inverse; it bounds the chance that one trial passes wrongly
-TRIALS = 2
+SQUARED_RESIDUALS = 1e-3  # a wrong pass then has probability under 2.7e-15 per preconditioner
 MOST_STEPS = 250  # a pair so close to the bound that it needs more is turned down
 
 
@@ -59,36 +59,38 @@ class IterativePencil(Comparison):
     """A test for graphs that fill in. It says yes wrongly with probability under 1e-14.
 
     Conjugate gradients that meet only positive curvature never shrink the residual's component
-    along a direction of negative energy. That starts as a standard normal number, so each trial
-    reaches a residual of δ, in the norm of L's inverse, with probability under δ.
+    along a direction of negative energy, whatever the preconditioner. In each of eight lanes that
+    starts as a standard normal number. So their squared residuals, in the norm of L's inverse, sum
+    to at most s with probability under P(χ²₈ ≤ s) < (s/2)⁴/24. Up to three preconditioners try.
 
     Args:
-        exact: The graph of L.
+        exact: The graph of L, which is `spread.normalised`.
         approximate: The graph of L'.
         solver: The solver of `exact`.
-        rng: For the trials' right-hand sides.
+        rng: For the right-hand sides.
     """
 
     def __init__(
         self, exact: Graph, approximate: Graph, solver: IterativeSolver, rng: np.random.Generator
     ) -> None:
         super().__init__(exact, approximate, 1.0)
-        self._solver, self._rng = solver, rng
+        self._solver, self._demands = solver, random_demands(exact, rng)
 
     def _is_definite(self, signed: Graph) -> bool:
-        with serial_blas():
-            streams = self._rng.spawn(TRIALS)
-            return all(parallel_map(lambda rng: self._converges(signed, rng), streams))
-
-    def _converges(self, signed: Graph, rng: np.random.Generator) -> bool:
-        demand = random_demand(self._exact, rng)
-        potentials = conjugate_gradients(
-            signed, self._solver.precondition, demand, MOST_STEPS, absolute=RESIDUAL / 2
-        )
-        if potentials is None:
-            return False
-        left = demand - currents(signed, potentials)
-        return bool(left @ self._solver.solve(left, 1e-3) <= RESIDUAL**2)
+        forest, goal = self._solver.forest, 0.9 * np.sqrt(SQUARED_RESIDUALS / LANES)
+        for factor in self._solver.preconditioners():
+            matrix = signed.indptr, signed.indices, signed.weights.astype(factor.inverses.dtype)
+            run = Gradients(matrix, factor, self._demands)
+            run.converge(forest, goal, 0.0, MOST_STEPS)
+            if not run.is_definite:
+                return False
+            potentials, left = (zero_block(signed.n, np.float64) for _ in range(2))
+            potentials[:] = run.potentials
+            multiply(signed.rows, potentials, left)
+            left -= self._demands
+            if np.square(forest.bound(left, np.zeros_like(left))).sum() <= SQUARED_RESIDUALS:
+                return True
+        return False
 
 
 @kernel

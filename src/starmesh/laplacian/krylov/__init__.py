@@ -1,0 +1,1 @@
+"""The parts of the block solver: vector arithmetic, preconditioners, the iteration, its bound."""

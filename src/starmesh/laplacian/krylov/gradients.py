@@ -1,0 +1,183 @@
+"""Preconditioned conjugate gradients (Hestenes and Stiefel), one recurrence per lane."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from starmesh.laplacian.krylov.forest import Forest
+from starmesh.laplacian.krylov.lanes import (
+    LANES,
+    Block,
+    load,
+    store,
+    widened,
+    zero_block,
+    zeros_like,
+)
+from starmesh.laplacian.krylov.preconditioner import Factor
+from starmesh.support.arrays import Floats, Integers, Mask, Vertices
+from starmesh.support.jit import borrowing_kernel
+
+Matrix = tuple[Integers, Vertices, NDArray[Any]]
+"""A graph's CSR rows, with weights of either sign and either precision."""
+
+LEAST_LOOSENESS = 4.0  # the forest's bound over the preconditioner's norm, until it is measured
+FLOOR = 4  # times the precision: a residual that has fallen this far is rounding
+
+
+def multiply(matrix: Matrix, block: Block, result: Block) -> Floats:
+    """Write L X to `result`, and return each lane's xᵀLx.
+
+    L X is summed from differences, so that a large common potential does not cancel.
+    """
+    energies = np.empty((1, LANES))
+    _multiply(*matrix, block, result, energies)
+    return energies[0]
+
+
+class Gradients:
+    """The iteration on L X = B. It starts from 0 and never restarts, as `IterativePencil` needs.
+
+    Args:
+        matrix: The graph of L.
+        factor: A preconditioner P, in the same precision.
+        demands: B, whose lanes sum to 0 on each component.
+
+    Attributes:
+        potentials: X so far.
+        norms: Each lane's residual in the norm of P's inverse, as the recurrence has it.
+        steps: How many were taken.
+        is_definite: False once a lane has met a curvature that is not positive.
+    """
+
+    def __init__(self, matrix: Matrix, factor: Factor, demands: Block) -> None:
+        self._matrix, self._factor, dtype = matrix, factor, matrix[2].dtype
+        self.potentials, self._residual, self._direction, self._work = (
+            zero_block(len(demands), dtype) for _ in range(4)
+        )
+        self._residual[:] = demands
+        self._rates = np.zeros((2, LANES), dtype)  # the step's length, and the old direction's part
+        self._energies, self._gained = np.ones(LANES), np.zeros(LANES)
+        self.steps, self.is_definite = 0, True
+        self._move(np.zeros(LANES, bool))
+        self._floor = FLOOR * np.finfo(dtype).eps * self.norms
+
+    @property
+    def norms(self) -> Floats:
+        return np.sqrt(self._energies)
+
+    def step(self, moving: Mask) -> None:
+        """Advance these lanes. The others must not move again."""
+        curvatures = multiply(self._matrix, self._direction, self._work)
+        self.steps += 1
+        self.is_definite = bool((curvatures[moving] > 0).all())
+        if self.is_definite:
+            self._rates[0] = self._energies / np.where(moving, curvatures, np.inf)
+            self._gained += self._rates[0] * self._energies
+            self._move(moving)
+
+    def converge(
+        self, forest: Forest, absolute: Floats | float, relative: float, most_steps: int
+    ) -> bool:
+        """Step until each lane's residual is small, or as small as this precision allows.
+
+        Args:
+            forest: Measures the residuals.
+            absolute: A bound that is small enough.
+            relative: So is this fraction of the solution's norm in L.
+            most_steps: When to give up.
+
+        Returns:
+            False if the steps ran out or L proved not to be positive definite.
+        """
+        looseness, moving = np.full(LANES, LEAST_LOOSENESS), self.norms > 0
+        scratch = np.zeros_like(self._work)
+        while self.is_definite:
+            goals, norms = np.maximum(absolute, relative * np.sqrt(self._gained)), self.norms
+            moving &= norms > self._floor
+            if moving.any() and (looseness * norms <= goals)[moving].all():
+                self._work[:] = self._residual
+                bounds = forest.bound(self._work, scratch)
+                moving &= ~(bounds <= goals)
+                looseness[moving] = 1.1 * bounds[moving] / norms[moving]
+            if not moving.any():
+                return True
+            if self.steps == most_steps:
+                break
+            self.step(moving)
+        return False
+
+    def _move(self, moving: Mask) -> None:
+        energies = np.empty((1, LANES))
+        _descend(*self._factor, self._rates, self._residual, self._work, energies)
+        self._rates[1] = energies[0] / np.where(moving, self._energies, np.inf)
+        self._energies = energies[0]
+        _turn(self._rates, self._work, self._direction, self.potentials)
+
+
+@borrowing_kernel
+def _multiply(
+    indptr: Integers, indices: Vertices, weights: Floats, block: Block, result: Block, out: Block
+) -> None:
+    """Two sums per row hide the latency of an addition."""
+    total, one = zeros_like(load(out, 0)), np.uint64(1)
+    for v in range(len(block)):
+        own = load(block, v)
+        even = odd = zeros_like(own)
+        e, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
+        while e + one < end:
+            even = even + weights[e] * (own - load(block, indices[e]))
+            odd = odd + weights[e + one] * (own - load(block, indices[e + one]))
+            e += one + one
+        if e < end:
+            even = even + weights[e] * (own - load(block, indices[e]))
+        store(result, v, even + odd)
+        total += widened(own) * widened(even + odd)
+    store(out, 0, total)
+
+
+@borrowing_kernel
+def _descend(
+    order: Vertices,
+    starts: Integers,
+    neighbours: Vertices,
+    fractions: Floats,
+    inverses: Floats,
+    rates: Block,
+    residual: Block,
+    work: Block,
+    out: Block,
+) -> None:
+    """Take rates[0]·`work` from the residual r. Then put P⁻¹r in `work`, and rᵀP⁻¹r in `out`."""
+    total, length = zeros_like(load(out, 0)), load(rates, 0)
+    for v in range(len(residual)):
+        left = load(residual, v) - length * load(work, v)
+        store(residual, v, left)
+        if len(order):
+            store(work, v, left)
+        else:
+            store(work, v, inverses[v] * left)
+            total += widened(inverses[v] * left) * widened(left)
+    for i in range(len(order)):
+        own = load(work, order[i])
+        for e in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            store(work, neighbours[e], load(work, neighbours[e]) + fractions[e] * own)
+        store(work, order[i], inverses[order[i]] * own)
+        total += widened(inverses[order[i]] * own) * widened(own)
+    for i in range(len(order) - 1, -1, -1):
+        own = load(work, order[i])
+        for e in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+            own = own + fractions[e] * load(work, neighbours[e])
+        store(work, order[i], own)
+    store(out, 0, total)
+
+
+@borrowing_kernel
+def _turn(rates: Block, guess: Block, direction: Block, potentials: Block) -> None:
+    """Move the potentials along the direction, and bend that toward the preconditioned residual."""
+    length, kept = load(rates, 0), load(rates, 1)
+    for v in range(len(direction)):
+        old = load(direction, v)
+        store(potentials, v, load(potentials, v) + length * old)
+        store(direction, v, load(guess, v) + kept * old)
