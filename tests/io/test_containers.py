@@ -29,7 +29,8 @@ def test_the_quick_check_accepts_exactly_the_canonical_matrices(noise, spoiled):
     dense += dense.T
     dense.flat[spoiled : spoiled + 1] = noise.flat[0]
     canonical = (dense == dense.T).all() and (dense >= 0).all() and not dense.diagonal().any()
-    assert (canonical_graph(sp.csr_array(dense)) is not None) == canonical
+    for matrix in (dense, sp.csr_array(dense)):
+        assert (canonical_graph(matrix) is not None) == canonical
 
 
 @pytest.mark.parametrize(

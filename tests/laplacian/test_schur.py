@@ -18,6 +18,7 @@ from starmesh.laplacian.ordering.choice import best_ordering
 from starmesh.laplacian.ordering.coarsening import coarsened
 from starmesh.laplacian.schur.complement import schur_by_ordering, schur_complement
 from starmesh.laplacian.schur.core import without_core
+from starmesh.laplacian.schur.star_mesh import peeled
 from starmesh.support.errors import InputError, TooLargeError
 
 SMALLEST_FLOAT = Fraction(5e-324)
@@ -39,9 +40,13 @@ def by_fronts_alone(graph, terminals):
     return schur_by_ordering(graph, best_ordering(graph, np.array(terminals, np.int32)))
 
 
+def by_peeling_first(graph, terminals):
+    return by_fronts_alone(*peeled(graph, np.array(terminals, np.int32)))
+
+
 @settings(max_examples=150)
 @given(graphs_with_terminals())
-@pytest.mark.parametrize("method", [schur_complement, by_fronts_alone])
+@pytest.mark.parametrize("method", [schur_complement, by_fronts_alone, by_peeling_first])
 def test_every_weight_matches_rational_arithmetic_over_200_orders(method, case):
     graph, terminals = case
     found = method(graph, terminals).adjacency().toarray()

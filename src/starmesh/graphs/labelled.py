@@ -173,7 +173,7 @@ class MatrixMark:
 
     meaning: str | None = None
     ground: int | None = None
-    total: float = 0
+    total: int = 0
 
     @staticmethod
     def of(matrix: Any) -> MatrixMark:
@@ -184,9 +184,9 @@ class MatrixMark:
         return mark if mark.total == MatrixMark.digest(matrix) else replace(mark, meaning=None)
 
     @staticmethod
-    def digest(matrix: sp.sparray | sp.spmatrix) -> float:
-        with np.errstate(over="ignore"):
-            return float(matrix.data.sum())
+    def digest(matrix: sp.sparray | sp.spmatrix) -> int:
+        """The weights' bits summed, which no likely change leaves the same."""
+        return int(matrix.data.view(f"u{matrix.data.itemsize}").sum())
 
 
 def with_ground(terminals: Vertices, ground: int | None) -> Vertices:

@@ -126,6 +126,8 @@ def in_label_order(labels: Iterable[str]) -> list[str]:
 
 def distinct(vertices: Vertices) -> Vertices:
     """Each vertex only where it first appears."""
+    if len(vertices) < 100 and len(set(vertices.tolist())) == len(vertices):
+        return vertices  # without the overhead of a sort
     return vertices[np.sort(np.unique(vertices, return_index=True)[1])]
 
 

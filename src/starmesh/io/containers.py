@@ -64,8 +64,9 @@ def as_labelled(
     elif isinstance(graph, Graph):
         labelled = LabelledGraph(graph, Labels(range(graph.n)))
     elif (mark := MatrixMark.of(graph)).meaning != ADDED and (ready := canonical_graph(graph)):
-        meaning = cast(Quantity | None, mark.meaning)
-        labelled = LabelledGraph(ready, Labels(range(ready.n)), mark.ground, meaning)
+        rows, is_laplacian = ready
+        meaning = "conductance" if is_laplacian else cast("Quantity | None", mark.meaning)
+        labelled = LabelledGraph(rows, Labels(range(rows.n)), mark.ground, meaning)
     else:
         return _from_matrix(graph, replace(options, repeats="mean"), unit)
     if undirected and labelled.one_way:
@@ -92,12 +93,9 @@ def like(
     if isinstance(first, Graph):
         return result.graph
     matrix = result.graph.adjacency()
-    given = [getattr(one, part, None) for one in originals for part in ("data", "indices")]
-    if any(
-        isinstance(array, np.ndarray) and np.may_share_memory(array, own)
-        for array in given
-        for own in (matrix.data, matrix.indices)
-    ):
+    lenders: list[Any] = [one for one in originals if getattr(one, "format", None) == "csr"]
+    shared = np.may_share_memory
+    if any(shared(one.data, matrix.data) or shared(one.indices, matrix.indices) for one in lenders):
         matrix = matrix.copy()
     return result.marked(sp.csr_matrix(matrix) if isinstance(first, sp.spmatrix) else matrix)
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import NDArray
 
+from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import MAX_VERTICES, Edges, Graph
 from starmesh.graphs.labelled import GROUND
 from starmesh.graphs.labels import Labels
@@ -20,18 +22,78 @@ from starmesh.support.wording import counted
 BYTES_PER_VERTEX = 120
 
 
-def canonical_graph(matrix: Any) -> Graph | None:
-    """A graph on the matrix's own arrays, if it is already exactly what `Graph` promises."""
-    if not (sp.issparse(matrix) and matrix.format == "csr" and matrix.dtype.kind in "fiub"):
+def canonical_graph(matrix: Any) -> tuple[Graph, bool] | None:
+    """The quick way in, for an exactly symmetric CSR or dense matrix without loops or shunts.
+
+    Returns:
+        The graph and whether the matrix is its Laplacian, or None if the matrix needs a closer
+        look. A CSR adjacency matrix lends its own arrays.
+    """
+    is_dense = type(matrix) is np.ndarray
+    if (
+        not (is_dense or getattr(matrix, "format", None) == "csr")
+        or matrix.dtype.kind not in "fiub"
+    ):
         return None
     if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1] <= MAX_VERTICES:
         return None
-    graph = Graph(
-        np.require(matrix.indptr, np.int64, ["C", "W"]),
-        np.require(matrix.indices, np.int32, ["C", "W"]),
-        np.require(matrix.data, np.float64, ["C", "W"]),
-    )
-    return graph if is_canonical(*graph.rows) else None
+    if is_dense:
+        rows = _dense_rows(_for_kernels(matrix, np.float64))
+    else:
+        indptr, indices = (
+            _for_kernels(matrix.indptr, np.int64),
+            _for_kernels(matrix.indices, np.int32),
+        )
+        rows = indptr, indices, _for_kernels(matrix.data, np.float64)
+    if is_canonical(*rows):
+        return Graph(*rows), False
+    rows, balanced = _laplacian_edges(*rows)
+    return (Graph(*rows), True) if balanced and is_canonical(*rows) else None
+
+
+def _for_kernels(array: NDArray[Any], dtype: type) -> NDArray[Any]:
+    """Contiguous and writable, so that one compiled version serves."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.writeable else array.copy()
+
+
+@kernel
+def _dense_rows(matrix: Floats) -> Rows:
+    """The entries of an (n, n) matrix that are not 0, in CSR form."""
+    n = len(matrix)
+    indptr = np.zeros(n + 1, np.int64)
+    for u in range(n):
+        count = 0
+        for v in range(n):
+            count += matrix[u, v] != 0
+        indptr[u + 1] = indptr[u] + count
+    indices, weights, end = np.empty(indptr[n] + 1, np.int32), np.empty(indptr[n] + 1), 0
+    for u in range(n):
+        for v in range(n):
+            indices[end], weights[end] = v, matrix[u, v]
+            end += matrix[u, v] != 0
+    return indptr, indices[:end], weights[:end]
+
+
+@kernel
+def _laplacian_edges(indptr: Integers, indices: Vertices, entries: Floats) -> tuple[Rows, bool]:
+    """The negated entries off the diagonal, and whether every row sums to 0 but for rounding."""
+    starts, end = np.zeros(len(indptr), np.int64), 0
+    neighbours, weights = np.empty(len(indices), np.int32), np.empty(len(indices))
+    balanced = len(entries) == len(indices) and indptr[0] == 0
+    for u in range(len(indptr) - 1):
+        balanced &= indptr[u] <= indptr[u + 1] <= len(indices)
+        if not balanced:
+            break
+        excess = size = 0.0
+        for e in range(indptr[u], indptr[u + 1]):
+            excess, size = excess + entries[e], size + abs(entries[e])
+            neighbours[end], weights[end] = indices[e], -entries[e]
+            end += indices[e] != u
+        noise = size * 2.0**-52 * np.sqrt(indptr[u + 1] - indptr[u])
+        balanced &= excess == 0 or abs(excess) <= noise < 1  # whole numbers add exactly
+        starts[u + 1] = end
+    return (starts, neighbours[:end], weights[:end]), balanced
 
 
 @kernel

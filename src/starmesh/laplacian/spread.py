@@ -1,5 +1,6 @@
 """How far apart a graph's weights lie, and what that allows."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -13,8 +14,8 @@ TOP_EXPONENT = 1000  # of 2; floats end at 1024
 
 def lifting_scale(graph: Graph) -> float:
     """A power of two that lifts the weights to the top of the range, far from underflow."""
-    exponent = np.frexp(graph.weights.max(initial=0))[1] + graph.n.bit_length()
-    return float(np.ldexp(1.0, min(TOP_EXPONENT, TOP_EXPONENT - exponent)))
+    exponent = math.frexp(graph.weights.max(initial=0))[1] + graph.n.bit_length()
+    return math.ldexp(1.0, min(TOP_EXPONENT, TOP_EXPONENT - exponent))
 
 
 def normalised(graph: Graph) -> tuple[Graph, int]:

@@ -10,6 +10,7 @@ from starmesh.laplacian.multifrontal.plan import make_plan
 from starmesh.laplacian.multifrontal.remainder import Remainder
 from starmesh.laplacian.ordering.choice import Ordering, best_ordering
 from starmesh.laplacian.schur.core import core_and_boundary, without_core
+from starmesh.laplacian.schur.dense import LARGEST_DENSE, dense_schur
 from starmesh.laplacian.schur.star_mesh import peeled
 from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Vertices
@@ -51,7 +52,10 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
         size = len(core_and_boundary(graph, kept)[1]) ** 2 * (8 + BYTES_PER_ENTRY)
         require_memory(size, f"a dense result on {len(kept):,} terminals", _FEWER_TERMINALS)
     require_workable_spread(graph)
-    graph, kept = peeled(graph, kept)
+    if graph.n > LARGEST_DENSE:
+        graph, kept = peeled(graph, kept)
+    if graph.n <= LARGEST_DENSE and (small := dense_schur(graph, kept)):
+        return small
     if np.array_equal(kept, np.arange(graph.n)):
         return graph
     ordering = best_ordering(graph, kept)
@@ -73,7 +77,7 @@ def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
 def checked_terminals(n: int, terminals: ArrayLike) -> Vertices:
     """As `checked_vertices`, and refusing repeats."""
     kept = checked_vertices(n, terminals)
-    if np.bincount(kept).max(initial=0) > 1:
+    if np.count_nonzero(np.bincount(kept)) < len(kept):
         raise InputError("terminals must be distinct")
     return kept
 

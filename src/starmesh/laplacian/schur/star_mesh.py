@@ -15,9 +15,8 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel, wide
 
 WIDEST_NEIGHBOUR = 48  # a transform reads its neighbours' rows, so it keeps away from hubs
-# Each sweep takes the vertices of up to this degree. The last one finishes a tiny graph.
-DEGREES = (2, 3, 4, 5, 7, 10, WIDEST_NEIGHBOUR)
-RESERVE = 4 * WIDEST_NEIGHBOUR**2  # the most that one transform moves
+DEGREES = (2, 3, 4, 5, 7, 10)  # each sweep takes the vertices of up to this degree
+RESERVE = 4 * WIDEST_NEIGHBOUR * DEGREES[-1]  # the most that one transform moves
 START, LENGTH, CAPACITY, STATE = range(4)
 FREE, QUEUED, KEPT, GONE = range(4)
 
@@ -33,7 +32,7 @@ def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
         A graph with the same Schur complement, and the terminals' numbers in it.
     """
     thin = graph.m <= 4 * graph.n and 4 * np.count_nonzero(graph.degrees() <= 3) >= graph.n
-    if not thin and graph.n > WIDEST_NEIGHBOUR:
+    if not thin:
         return graph, terminals
     capacity = 4 * len(graph.indices) + 4 * graph.n + RESERVE
     table = np.empty((graph.n, 4), np.int64)
@@ -52,7 +51,7 @@ def _peel(
 ) -> None:
     """Rows are unsorted. One that outgrows its capacity moves to the top of the pool."""
     indptr, indices, weights = rows
-    n = left = len(table)
+    n = len(table)
     top = 0
     for v in range(n):
         length = indptr[v + 1] - indptr[v]
@@ -65,8 +64,6 @@ def _peel(
         table[terminal, STATE] = KEPT
     stack = np.empty(n, np.int32)
     for most in DEGREES:
-        if most == WIDEST_NEIGHBOUR and left > most:
-            return
         for first in range(n):
             stack[0], height = first, int(table[first, STATE] == FREE)
             while height:
@@ -82,7 +79,6 @@ def _peel(
                 if widest > WIDEST_NEIGHBOUR:
                     continue
                 top = _transform(table, ends, values, v, top)
-                left -= 1
                 for u in star:
                     if table[u, STATE] == FREE and table[u, LENGTH] < most and u < first:
                         table[u, STATE], stack[height] = QUEUED, u
