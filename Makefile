@@ -47,7 +47,8 @@ small-study: install
 	$(SNAKEMAKE) --configfile config/regression.yaml --quiet rules progress
 
 # The oldest versions that pyproject.toml allows. The study extra rules out the oldest NumPy.
-STUDY_TESTS := tests/studies tests/test_manual.py tests/graphs/test_datasets.py
+STUDY_TESTS := tests/studies tests/test_manual.py tests/graphs/test_datasets.py \
+  tests/congest/test_techniques.py
 minimum: minimum-library minimum-study
 minimum-library: EXTRAS := mpi
 minimum-library: TESTS := tests $(addprefix --ignore ,$(STUDY_TESTS))
