@@ -20,7 +20,7 @@ from starmesh.graphs.meaning import Quantity, meaning_in
 from starmesh.io import columns
 from starmesh.io.listing import Listing
 from starmesh.io.options import Meaning, ReadOptions, reading_option
-from starmesh.io.tables.cells import join_rows
+from starmesh.io.tables.cells import ROWS_AT_ONCE, join_rows
 from starmesh.io.tables.layout import Row
 from starmesh.io.tables.numbering import number_labels
 from starmesh.io.tables.spreadsheet import guard
@@ -100,11 +100,18 @@ class PairTable:
     def write_parquet(self, stream: IO[bytes]) -> None:
         from pyarrow import parquet
 
-        names, pairs = pa.array(map(str, self.labels.values), pa.large_string()), self.pairs
-        ends = {"source": names.take(pairs.sources), "target": names.take(pairs.targets)}
-        marks = {HAS_GROUND: str(self.has_ground).lower()}
-        values = {self.meaning or "weight": pairs.weights}
-        parquet.write_table(pa.table(ends | values, metadata=marks), stream)
+        names = pa.array(map(str, self.labels.values), pa.large_string())
+        fields = {
+            "source": names.type,
+            "target": names.type,
+            self.meaning or "weight": pa.float64(),
+        }
+        schema = pa.schema(fields, {HAS_GROUND: str(self.has_ground).lower()})
+        with parquet.ParquetWriter(stream, schema) as writer:
+            for start in range(0, len(self.pairs), ROWS_AT_ONCE):
+                part = self.pairs[start : start + ROWS_AT_ONCE]
+                cells = [names.take(part.sources), names.take(part.targets), part.weights]
+                writer.write_table(pa.table(cells, schema=schema))
 
 
 def _cell(label: str) -> str:
