@@ -128,7 +128,7 @@ def test_each_method_gets_a_curve_through_its_own_parameters(folder):
     folder.run(SCHUR % (MESH, methods), only="none")
     figure = plot_tradeoff(list(Path("out/schur/runs/s").iterdir()), "s", [], "").figure
     in_edges, in_bytes = (axes.get_legend_handles_labels()[1] for axes in figure.axes)
-    assert in_bytes == ["LocalSC, weight_bits 2", "LocalSC, weight_bits 9", "mine:uniform"]
+    assert in_bytes == ["LocalSC (weight_bits 2)", "LocalSC (weight_bits 9)", "mine:uniform"]
     assert set(in_edges) - set(in_bytes) == {"|T|·s edges"}
 
 

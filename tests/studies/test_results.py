@@ -170,3 +170,13 @@ spanners:
             read_runs([top / name]) for top in (RELEASED / "baselines", Path("out/figures"))
         )
         assert not regression.table_changes(before[columns], after[columns])
+
+
+def test_a_large_sweep_is_read_in_parts(folder, monkeypatch):
+    folder.write("g.csv", GRAPH)
+    folder.run(CONFIG % "[2, 3, 4]", only="kept")
+    monkeypatch.setattr("starmesh.studies.schur.plan.FAN_IN", 2)
+    folder.run(CONFIG % "[2, 3, 4]", output="parts", only="kept")
+    assert len(list(Path("parts/schur/gathered/kept").iterdir())) == 2
+    whole, joined = (read_runs([Path(top, "figures/schur/kept.csv")]) for top in ("out", "parts"))
+    assert not regression.table_changes(whole, joined)

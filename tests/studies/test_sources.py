@@ -87,7 +87,7 @@ def test_a_list_is_an_axis_in_every_family(folder):
     shown = {"dynamic/updates": "dataset", "spanners/s": "graph", "aggregation/networks": "graph"}
     for exhibit, column in shown.items():
         names = pd.read_csv(f"out/figures/{exhibit}.csv")[column].str.removeprefix("own-")
-        assert set(names) == {"g, side 8", "g, side 9"}
+        assert set(names) == {"g (side 8)", "g (side 9)"}
 
 
 def test_lengths_become_conductances_for_a_schur_sweep(folder, public_file):

@@ -30,9 +30,9 @@ def describe(columns: Iterable[str], values: Iterable[object]) -> list[str]:
 
 
 def named_with(rows: pd.DataFrame, name: str, columns: list[str]) -> list[str]:
-    """Each row's `name` with its values in these columns, such as "mine:uniform, share 0.2"."""
+    """Each row's `name` with its values in these columns, such as "mine:uniform (share 0.2)"."""
     return [
-        ", ".join([own, *describe(columns, values)])
+        f"{own} ({', '.join(described)})" if (described := describe(columns, values)) else own
         for own, *values in rows[[name, *columns]].itertuples(index=False)
     ]
 
@@ -45,8 +45,8 @@ def legend(names: Iterable[str], table: Mapping[str, Method]) -> dict[str, tuple
     places, spare = {name: place for place, name in enumerate(table)}, count(len(table))
     entries = {}
     for name in sorted(dict.fromkeys(names), key=lambda name: places.get(name, len(table))):
-        method, comma, rest = name.partition(",")
-        label = table[method].label + comma + rest if method in table else name
+        method, bracket, rest = name.partition(" (")
+        label = table[method].label + bracket + rest if method in table else name
         entries[name] = places[name] if name in table else next(spare), label
     return entries
 
