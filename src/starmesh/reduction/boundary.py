@@ -3,6 +3,7 @@
 The paper takes it as given. Here each site lists its vertices, and is told which of them to keep.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,18 @@ class Boundary:
     vertices: list[Vertices]
     kept: Mask
 
+    @staticmethod
+    def of(n: int, replies: Iterable[bytes], terminals: Vertices) -> "Boundary":
+        """From each site's reply to `send_vertex_set`, on a network of n vertices."""
+        vertices = [decode_set(reply, n) for reply in replies]
+        kept = np.bincount(np.concatenate(vertices), minlength=n) > 1
+        kept[terminals] = True
+        return Boundary(vertices, kept)
+
+    def kept_by_site(self) -> list[Vertices]:
+        """For each site, its vertices that are kept."""
+        return [own[self.kept[own]] for own in self.vertices]
+
     def notice(self, index: int) -> bytes:
         """Which of a site's vertices are kept, for `read_notice`. Any request can carry it."""
         own = self.vertices[index]
@@ -34,10 +47,7 @@ class Boundary:
 def find_boundary(sites: Sites, terminals: Vertices) -> Boundary:
     """One round, on the ledger's `boundary` line. The sites have yet to be told the result."""
     with sites.phase("boundary"):
-        vertices = [decode_set(reply, sites.n) for reply in sites.ask(send_vertex_set)]
-    kept = np.bincount(np.concatenate(vertices), minlength=sites.n) > 1
-    kept[terminals] = True
-    return Boundary(vertices, kept)
+        return Boundary.of(sites.n, sites.ask(send_vertex_set), terminals)
 
 
 def read_notice(site: Site, notice: bytes) -> Mask:

@@ -2,18 +2,18 @@
 
 import numpy as np
 
+from starmesh.coordinator.coding.edges import RoundedGraph
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.coordinator.wire import round_weights
-from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.graphs.graph import Graph
 from starmesh.reduction.boundary import announce_kept, kept_vertices
+from starmesh.reduction.messages import Message, coded, error_of_bits, reduce_messages
 from starmesh.reduction.subnetwork import Subnetwork
 from starmesh.sparsifiers.thinning import Thinner
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.errors import InputError
 
-RATES = 2.0 ** np.arange(0, 32, 0.5)
+RATES = 2.0 ** np.arange(0, 32, 0.5)  # of sampling: an edge's chance per unit of its score
 WEIGHT_BITS = 12
 
 
@@ -31,21 +31,36 @@ class BudgetError(InputError):
 def within_budget(
     sites: Sites, terminals: Vertices, budget: int, weight_bits: int | None = None
 ) -> Graph:
-    """The Schur complement from at most `budget` edges. It is exact if they suffice for that."""
-    announce_kept(sites, terminals)
+    """The Schur complement from a limited number of edges. It promises no error.
+
+    Args:
+        sites: The sites.
+        terminals: The vertices to keep.
+        budget: The most edges that the sites may send together.
+        weight_bits: The precision of a weight, as bits after the leading one; 12 by default. If it
+            is given, it also applies to a site that can send all that it holds.
+
+    Returns:
+        A graph with the components of the exact one. It is exact if the budget suffices for that.
+
+    Raises:
+        BudgetError: The budget cannot keep the terminals connected.
+    """
+    boundary = announce_kept(sites, terminals)
     with sites.phase("quotas"):
-        least, exact = np.array(sites.ask(measure_share)).T
+        least, exact = np.array(sites.ask(count_edges)).T
         if budget < least.sum():
             raise BudgetError(budget, int(least.sum()))
         quotas = exact
         if budget < exact.sum():
             curves = sites.ask(tabulate_sizes, np.sort(terminals))
-            quotas = _share_out(budget, least, exact, np.array(curves))
+            quotas = _quotas(budget, least, exact, np.array(curves))
     orders = {index: (int(quota), weight_bits) for index, quota in enumerate(quotas)}
-    return schur_complement(union(sites.n, sites.ask_each(send_quota, orders).values()), terminals)
+    parts = list(sites.ask_each(send_quota, orders).values())
+    return reduce_messages(sites.n, parts, terminals, boundary.kept_by_site(), boundary.vertices)
 
 
-def _share_out(budget: int, least: Integers, exact: Integers, curves: Integers) -> Integers:
+def _quotas(budget: int, least: Integers, exact: Integers, curves: Integers) -> Integers:
     """All sites sample at one rate, so that the last edge buys each the same drop in variance."""
     steps = np.vstack([least, np.clip(curves.T, least, exact), exact])
     above = int(np.searchsorted(steps.sum(axis=1), budget, side="right"))
@@ -60,7 +75,7 @@ class _Holdings:
     def __init__(self, site: Site) -> None:
         light = Subnetwork.of(site).lightest()
         self.small = light.smallest()
-        self.light = min(light, self.small, key=lambda share: share.graph.m)
+        self.light = min(light, self.small, key=lambda part: part.graph.m)
 
 
 def _holdings(site: Site) -> _Holdings:
@@ -68,7 +83,7 @@ def _holdings(site: Site) -> _Holdings:
 
 
 @site_task
-def measure_share(site: Site) -> tuple[int, int]:
+def count_edges(site: Site) -> tuple[int, int]:
     """The edges of a spanning forest, and of an exact message."""
     held = _holdings(site)
     return held.small.graph.n - int(held.small.graph.components()[0]), held.light.graph.m
@@ -88,12 +103,15 @@ def tabulate_sizes(site: Site, terminals: Vertices) -> Integers:
 
 
 @site_task
-def send_quota(site: Site, quota: int, bits: int | None) -> Edges:
+def send_quota(site: Site, quota: int, bits: int | None) -> Message:
     held = _holdings(site)
     if quota >= held.light.graph.m:
-        return held.light.message()
-    thinner: Thinner = site.memory["thinner"][1]
-    sample = thinner.thinned(quota, site.rng("budget"))
-    sample = Graph.from_edges(held.small.graph.n, sample).edges()  # sorted, to pack well
-    rounded = round_weights(sample.weights, WEIGHT_BITS if bits is None else bits)
-    return held.small.message(sample.with_weights(rounded))
+        if bits is None:
+            return held.light.message()
+        part, graph = held.light, held.light.graph
+    else:
+        thinner: Thinner = site.memory["thinner"][1]
+        part = held.small
+        graph = Graph.from_edges(part.graph.n, thinner.thinned(quota, site.rng("budget")))
+    error = error_of_bits(WEIGHT_BITS if bits is None else bits)
+    return coded(site, part, RoundedGraph.within(graph, error).encode(part.names, known=True))

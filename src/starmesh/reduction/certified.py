@@ -1,62 +1,63 @@
-"""The certified protocol: each site sends a message that it has verified to be within ε."""
+"""The certified protocol: each site sends the shortest message that it has verified."""
 
-from functools import cached_property
+import numpy as np
 
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.schur.complement import schur_complement
-from starmesh.reduction.boundary import announce_kept, kept_vertices
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.reduction.boundary import Boundary, find_boundary, read_notice, send_vertex_set
+from starmesh.reduction.candidates import Candidates
+from starmesh.reduction.messages import Message, reduce_messages
 from starmesh.reduction.subnetwork import Subnetwork
-from starmesh.sparsifiers.verified import Sparsifier
 from starmesh.support.arrays import Vertices
 
-CLOSE = 1.25  # the light graph is sampled too if it is within this factor of the other's sample
 
+def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -> Graph:
+    """The Schur complement from as few bytes as the sites can find, in two rounds.
 
-def certified(
-    sites: Sites, terminals: Vertices, epsilon: float | None = None, weight_bits: int | None = None
-) -> Graph:
-    """The Schur complement within ε, or exactly without one."""
-    announce_kept(sites, terminals)
-    parts = (
-        sites.ask(send_exact)
-        if epsilon is None
-        else sites.ask(send_certified, epsilon, weight_bits)
-    )
-    return schur_complement(union(sites.n, parts), terminals)
+    Each site checks the very graph that the coordinator will decode against its own, on the
+    vertices that it must keep. docs/protocols.md gives the proof and the candidates.
+
+    Args:
+        sites: The sites.
+        terminals: The vertices to keep.
+        epsilon: The error allowed. Without it the result is exact, and sites minimise edges.
+
+    Returns:
+        A graph with positive weights whose vertex i is terminals[i], with (1-ε) L ≼ L' ≼ (1+ε) L.
+    """
+    if epsilon is None:
+        boundary = find_boundary(sites, terminals)
+        notices = {index: (boundary.notice(index),) for index in range(sites.count)}
+        return reduce_messages(sites.n, [*sites.ask_each(send_exact, notices).values()], terminals)
+    with sites.phase("boundary"):
+        offers = sites.ask(make_offer, epsilon)
+    boundary = Boundary.of(sites.n, [vertex_set for vertex_set, _ in offers], terminals)
+    kept = boundary.kept_by_site()
+    requests: dict[int, tuple[bytes, ...]] = {}
+    for index, (_, most_kept) in enumerate(offers):
+        if len(kept[index]) <= most_kept:
+            requests[index] = (boundary.notice(index),)
+        else:  # the notice would cost more than it saves, so the site keeps all its vertices
+            requests[index], kept[index] = (), boundary.vertices[index]
+    messages = [*sites.ask_each(send_certified, requests).values()]
+    return reduce_messages(sites.n, messages, terminals, kept, boundary.vertices)
 
 
 @site_task
-def send_exact(site: Site) -> Edges:
-    return Subnetwork.of(site).lightest().message()
+def send_exact(site: Site, notice: bytes) -> Edges:
+    return Subnetwork.of(site, read_notice(site, notice)).lightest().message()
 
 
 @site_task
-def send_certified(site: Site, epsilon: float, bits: int | None) -> Edges:
-    options = site.remembered("certified", kept_vertices(site).tobytes(), lambda: _Options(site))
-    return options.shortest(epsilon, bits)
+def make_offer(site: Site, epsilon: float) -> tuple[bytes, int]:
+    """The site's vertices, and the most kept ones with which it wants to know which they are."""
+    site.memory["certified"] = candidates = Candidates(site, epsilon)
+    return send_vertex_set(site), candidates.most_kept()
 
 
-class _Options:
-    """A site samples its graph with the fewest vertices, or its graph with the fewest edges."""
-
-    def __init__(self, site: Site) -> None:
-        self._share, self._rng = Subnetwork.of(site), site.rng("certified")
-        self._small = self._with_sparsifier(self._share.smallest())
-
-    def shortest(self, epsilon: float, bits: int | None) -> Edges:
-        share, sparsifier = self._small
-        message = share.message(sparsifier.within(epsilon, bits))
-        if self._share.light_guess() < 2 * len(message):
-            light, sparsifier = self._light
-            if light.graph.m < CLOSE * len(message) and light.graph is not share.graph:
-                return min(message, light.message(sparsifier.within(epsilon, bits)), key=len)
-        return message
-
-    @cached_property
-    def _light(self) -> tuple[Subnetwork, Sparsifier]:
-        return self._with_sparsifier(self._share.lightest())
-
-    def _with_sparsifier(self, share: Subnetwork) -> tuple[Subnetwork, Sparsifier]:
-        return share, Sparsifier(share.graph, self._rng)
+@site_task
+def send_certified(site: Site, notice: bytes | None = None) -> Message:
+    kept = np.ones(len(site.vertices), bool) if notice is None else read_notice(site, notice)
+    candidates: Candidates = site.memory.pop("certified")
+    return candidates.shortest(kept)

@@ -2,49 +2,67 @@
 
 from dataclasses import replace
 
+from starmesh.coordinator.coding.edges import CodedEdges, code_edges
 from starmesh.coordinator.site import Site, send_edges, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.coordinator.wire import round_weights
-from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.reduction.boundary import announce_kept, kept_vertices
+from starmesh.reduction.messages import error_of_bits, reduce_messages
+from starmesh.reduction.rounded import send_rounded_edges
 from starmesh.sparsifiers.sampling import Sampler
 from starmesh.support.arrays import Vertices
 
 SMALLEST_USUAL_EPSILON = 0.2  # a site remembers enough to answer any ε from here up
 
 
-def send_all(sites: Sites, terminals: Vertices) -> Graph:
-    """The centralised baseline: every edge travels, and the result is exact."""
-    return schur_complement(union(sites.n, sites.ask(send_edges)), terminals)
+def send_all(sites: Sites, terminals: Vertices, coded: bool = False) -> Graph:
+    """The centralised baseline: every edge travels, in one round, and the result is exact.
+
+    Args:
+        sites: The sites.
+        terminals: The vertices to keep.
+        coded: Whether the edges are entropy-coded, without loss. That takes longer.
+    """
+    parts = sites.ask(send_rounded_edges, None) if coded else sites.ask(send_edges)
+    return reduce_messages(sites.n, parts, terminals)
 
 
 def local_ss(
     sites: Sites, terminals: Vertices, epsilon: float, weight_bits: int | None = None
 ) -> Graph:
-    """Theorem 4: each site sends a sparsifier of its own graph."""
-    return schur_complement(union(sites.n, sites.ask(sparsify, epsilon, weight_bits)), terminals)
+    """Theorem 4: each site sends a sparsifier of its own graph, in one round.
+
+    Args:
+        sites: The sites.
+        terminals: The vertices to keep.
+        epsilon: The error, which holds with high probability and is not checked.
+        weight_bits: If given, the same sample is rounded that finely and entropy-coded.
+    """
+    return reduce_messages(sites.n, sites.ask(sparsify, epsilon, weight_bits), terminals)
 
 
 def local_sc(
     sites: Sites, terminals: Vertices, epsilon: float, weight_bits: int | None = None
 ) -> Graph:
-    """Algorithm 1: each site sends a sparsifier of its own Schur complement."""
-    announce_kept(sites, terminals)
-    return schur_complement(
-        union(sites.n, sites.ask(reduce_and_sparsify, epsilon, weight_bits)), terminals
-    )
+    """Algorithm 1: each site sends a sparsifier of its own Schur complement, in three rounds.
+
+    The arguments and the promise are those of `local_ss`.
+    """
+    boundary = announce_kept(sites, terminals)
+    parts = sites.ask(reduce_and_sparsify, epsilon, weight_bits)
+    return reduce_messages(sites.n, parts, terminals, boundary.kept_by_site())
 
 
 @site_task
-def sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
+def sparsify(site: Site, epsilon: float, bits: int | None) -> Edges | CodedEdges:
     smallest, rng = min(epsilon, SMALLEST_USUAL_EPSILON), site.rng("local-ss")
     sampler = site.remembered("local-ss", smallest, lambda: Sampler.of(site.graph, smallest, rng))
     return _rounded(sampler.sample(epsilon), bits)
 
 
 @site_task
-def reduce_and_sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
+def reduce_and_sparsify(site: Site, epsilon: float, bits: int | None) -> Edges | CodedEdges:
     kept, smallest = kept_vertices(site), min(epsilon, SMALLEST_USUAL_EPSILON)
 
     def reduce() -> Sampler:
@@ -52,8 +70,8 @@ def reduce_and_sparsify(site: Site, epsilon: float, bits: int | None) -> Edges:
         return replace(sampler, edges=sampler.edges.renumbered(kept))
 
     sampler = site.remembered("local-sc", (kept.tobytes(), smallest), reduce)
-    return _rounded(sampler.sample(epsilon), bits)
+    return _rounded(sampler.sample(epsilon), bits, kept)
 
 
-def _rounded(edges: Edges, bits: int | None) -> Edges:
-    return edges if bits is None else edges.with_weights(round_weights(edges.weights, bits))
+def _rounded(edges: Edges, bits: int | None, among: Vertices | None = None) -> Edges | CodedEdges:
+    return edges if bits is None else code_edges(edges, error_of_bits(bits), among)

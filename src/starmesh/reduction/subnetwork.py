@@ -1,4 +1,4 @@
-"""A site's share of the graph, and the choice of which of its vertices to eliminate."""
+"""A site's part of the graph, and the choice of which of its vertices to eliminate."""
 
 from __future__ import annotations
 
@@ -15,8 +15,8 @@ from starmesh.reduction.low_fill import peel
 from starmesh.support.arrays import Integers, Mask, Vertices
 from starmesh.support.jit import kernel
 
-SMALL_FILL = 2**23  # edges
-LARGEST_GROWTH = 16
+SMALL_FILL = 2**23  # edges that an elimination may always make
+LARGEST_GROWTH = 16  # beyond that, as a multiple of the site's own edges
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,9 @@ class Subnetwork:
     kept: Mask
 
     @staticmethod
-    def of(site: Site) -> Subnetwork:
-        kept = np.isin(site.vertices, kept_vertices(site))
+    def of(site: Site, kept: Mask | None = None) -> Subnetwork:
+        """Nothing eliminated. `kept` marks some of `site.vertices`, by default those announced."""
+        kept = np.isin(site.vertices, kept_vertices(site)) if kept is None else kept
         return Subnetwork(site.own_graph(), site.vertices, kept)
 
     def message(self, edges: Edges | None = None) -> Edges:
@@ -47,6 +48,10 @@ class Subnetwork:
     def _peelable(self) -> tuple[Mask, int]:
         return peel(self.graph, self.kept)
 
+    def peelable_edges(self) -> int:
+        """At least how many edges go by eliminating single vertices of few neighbours."""
+        return self._peelable[1]
+
     def light_guess(self) -> int:
         """Roughly the edges of `lightest`, without eliminating anything."""
         by_regions = np.maximum(self._regions.edges - self._regions.clique, 0).sum()
@@ -54,13 +59,13 @@ class Subnetwork:
 
     def lightest(self) -> Subnetwork:
         """With few edges, and never more than now."""
-        share = self
-        while share._peelable[1] > 0:
-            before, share = share.graph.m, share.without(share._peelable[0])
-            if share.graph.m > 0.9 * before:
+        current = self
+        while current._peelable[1] > 0:
+            before, current = current.graph.m, current.without(current._peelable[0])
+            if current.graph.m > 0.9 * before:
                 break
-        regions = share._regions
-        options = [share.without(regions.members(regions.clique <= regions.edges))]
+        regions = current._regions
+        options = [current.without(regions.members(regions.clique <= regions.edges))]
         # Cliques overlap, so eliminating everything may pay when no single region does.
         least = options[0].graph.m
         if regions.clique.max(initial=0) < least and regions.clique.sum() <= LARGEST_GROWTH * least:
@@ -72,9 +77,9 @@ class Subnetwork:
         regions = self._regions
         clique = regions.clique
         # A star's few edges beat any sample of its clique.
-        chosen = (clique <= regions.edges) | (regions.edges > 2 * regions.rim)
+        chosen = (clique <= regions.edges) | (regions.edges > 2 * regions.border)
         if int(self.kept.sum()) ** 2 // 2 > SMALL_FILL:
-            chosen &= (clique <= SMALL_FILL) | (2 * regions.size >= regions.rim)
+            chosen &= (clique <= SMALL_FILL) | (2 * regions.size >= regions.border)
             order = np.argsort(clique, kind="stable")
             fill = np.cumsum((clique * chosen)[order])
             chosen[order] &= fill <= max(SMALL_FILL, LARGEST_GROWTH * self.graph.m)
@@ -88,16 +93,16 @@ class Subnetwork:
 
 @dataclass(frozen=True)
 class _Regions:
-    """The components of the vertices that are not kept. Each leaves a clique on its rim."""
+    """The components of the vertices that are not kept. Each leaves a clique on its border."""
 
     label: Integers  # -1 for a kept vertex
     size: Integers
-    rim: Integers
+    border: Integers  # kept neighbours
     edges: Integers  # with at least one end inside
 
     @property
     def clique(self) -> Integers:
-        return self.rim * (self.rim - 1) // 2
+        return self.border * (self.border - 1) // 2
 
     def members(self, chosen: Mask) -> Mask:
         return np.append(chosen, False)[self.label]
@@ -105,7 +110,7 @@ class _Regions:
 
 @kernel
 def _survey(indptr: Integers, indices: Vertices, kept: Mask) -> tuple[Integers, Integers]:
-    """Labels, and for each region its vertices, its rim and twice its edges."""
+    """Labels, and for each region its vertices, its kept neighbours and twice its edges."""
     n = len(kept)
     label, queue = np.empty(n, np.int64), np.empty(n, np.int64)
     label[:] = -1
@@ -114,17 +119,17 @@ def _survey(indptr: Integers, indices: Vertices, kept: Mask) -> tuple[Integers, 
         if kept[root] or label[root] >= 0:
             continue
         label[root], queue[0] = found, root
-        head, tail, rim, ends = 0, 1, 0, 0
+        head, tail, border, ends = 0, 1, 0, 0
         while head < tail:
             for e in range(indptr[queue[head]], indptr[queue[head] + 1]):
                 u = indices[e]
                 ends += 1 + kept[u]
                 if label[u] != found:
                     label[u], queue[tail] = found, u
-                    rim += kept[u]
+                    border += kept[u]
                     tail += not kept[u]
             head += 1
-        counts[found, 0], counts[found, 1], counts[found, 2] = tail, rim, ends
+        counts[found, 0], counts[found, 1], counts[found, 2] = tail, border, ends
         found += 1
     for v in range(n):
         if kept[v]:

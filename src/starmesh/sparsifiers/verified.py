@@ -1,35 +1,41 @@
 """A sparsifier that is verified before it is handed out. docs/protocols.md describes the search."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
+from starmesh.coordinator.coding.edges import RoundedGraph
 from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.choice import choose_plan
-from starmesh.laplacian.iterative import IterativeSolver
-from starmesh.laplacian.multifrontal.plan import Plan
-from starmesh.laplacian.resistance.exact import PASSES
-from starmesh.laplacian.spectrum.pencil import Comparison, IterativePencil, Pencil
-from starmesh.laplacian.spread import normalised, rescaled
-from starmesh.sparsifiers.scores import ADVICE, JOB, leverages_by
+from starmesh.sparsifiers.check import SMALLEST_EPSILON, Check
+from starmesh.sparsifiers.precision import grid_for, rounded_by_leverage
+from starmesh.sparsifiers.scores import leverages_by
 from starmesh.sparsifiers.stratified import StratifiedSampler
 from starmesh.support import progress
+from starmesh.support.arrays import Floats
 
+# Constants are from the tuning graphs of benchmarks/protocols.py.
 ALL_BITS = 52
-MARGIN = 1e-9  # for rounding in the check and in the coordinator's elimination
-SMALLEST_EPSILON = 1e-7
 LOWEST_RATE = 1.5  # over ε: dropping an edge costs its leverage, so lower rates do not pass
 DENSE_RATE = 2.2  # over ε²: what a clique needs
-WIDEST_SPREAD = 430  # orders of magnitude; beyond it, the check's arithmetic underflows
-LEAST_SAVING = 0.02
+LEAST_SAVING = 0.02  # of the edges
 FIRST_STEP = 1.07
 RESOLUTION = 1.11  # the search ends when a sample passes and one this much smaller has failed
-CHECKS = 5  # eliminations that a typical search takes
+ROUNDING_PRICE = 0.004  # of a bit of a sample's weights; see `precision`
 
 
 def sparsify(graph: Graph, epsilon: float, rng: np.random.Generator) -> Graph:
-    """A verified sparsifier whose weights are not rounded, or the graph if no edge can go."""
+    """A spectral sparsifier that has been checked.
+
+    Args:
+        graph: The graph, with Laplacian L.
+        epsilon: The error allowed.
+        rng: For the samples.
+
+    Returns:
+        A reweighted subgraph with (1-ε) L ≼ L' ≼ (1+ε) L, or the graph itself if no edge can go.
+    """
     edges = certified_sparsifier(graph, epsilon, rng, ALL_BITS)
     return graph if len(edges) == graph.m else Graph.from_edges(graph.n, edges)
 
@@ -50,6 +56,7 @@ class Sparsifier:
     def __init__(self, graph: Graph, rng: np.random.Generator) -> None:
         self._graph = graph
         self._seed = int(rng.integers(2**63))
+        self._check = Check(graph, rng)
 
     def within(self, epsilon: float, bits: int | None = None) -> Edges:
         """The smallest sample found to pass, or else every edge."""
@@ -57,13 +64,30 @@ class Sparsifier:
             return self._graph.edges()
         enough = int(np.ceil(-np.log2(epsilon)))  # to round by at most ε/2
         bits = enough + 2 if bits is None else max(bits, enough)
-        hopeful = self._could_save(epsilon) and self._is_checkable
-        found = self._search(epsilon, bits) if hopeful else None
-        return found or _rounded(self._graph.edges(), bits)
+        found = self._search(epsilon, lambda sample, _: _rounded(sample, bits))
+        return _rounded(self._graph.edges(), bits) if found is None else found.edges()
 
-    def _search(self, epsilon: float, bits: int) -> Edges | None:
-        """Gallop from a predicted size until one sample passes and one fails, then bisect."""
+    def on_grid(self, epsilon: float) -> RoundedGraph | None:
+        """The smallest sample found to pass with its weights ready for coding, or None."""
+
+        def rounded(sample: Edges, leverages: Floats) -> Edges:
+            weights = rounded_by_leverage(sample.weights, leverages, epsilon, ROUNDING_PRICE)
+            return sample.with_weights(weights)
+
+        if (found := self._search(epsilon, rounded)) is None:
+            return None
+        result = RoundedGraph.on(found, *grid_for(epsilon))
+        return result if np.array_equal(result.graph.weights, found.weights) else None
+
+    def _search(self, epsilon: float, rounded: Callable[[Edges, Floats], Edges]) -> Graph | None:
+        """Gallop from a predicted size until one sample passes and one fails, then bisect.
+
+        `rounded` is given each sample and its edges' leverages in it, before it is checked.
+        """
+        if not (self._could_save(epsilon) and self._check.is_possible):
+            return None
         sampler, rng = self._sampler, np.random.default_rng([self._seed, 1])
+        self._check.rng = rng
         failed = sampler.size_at(LOWEST_RATE / epsilon) / RESOLUTION
         passed, best = float(self._graph.m), None
         size, step = sampler.size_at(self._predicted_rate(epsilon)), FIRST_STEP
@@ -71,14 +95,28 @@ class Sparsifier:
             if not failed < size < passed * (1 - LEAST_SAVING / 2):
                 size = (failed * passed) ** 0.5
             progress.report(f"checking a sample of {size:,.0f} edges")
-            sample = _rounded(sampler.balanced(sampler.draw(int(np.ceil(size)), rng)[0]), bits)
-            if len(sample) < self._graph.m and self._passes(sample, epsilon, rng):
-                best = sample if best is None else min(best, sample, key=len)
+            sample = self._sample(int(np.ceil(size)), rounded, rng)
+            if sample and sample.m < self._graph.m and self._check.passes(sample, epsilon):
+                best = sample if best is None or sample.m < best.m else best
                 passed, size = size, size / step
             else:
                 failed, size = size, size * step
             step *= step**0.5
         return best
+
+    def _sample(
+        self, size: int, rounded: Callable[[Edges, Floats], Edges], rng: np.random.Generator
+    ) -> Graph | None:
+        """None if a weight leaves the range of floats."""
+        edges, places = self._sampler.draw(size, rng)
+        edges = self._sampler.balanced(edges)
+        if not (np.isfinite(edges.weights) & (edges.weights > 0)).all():
+            return None
+        leverages = np.maximum(
+            self._sampler.scores[places], 1 / max(1, self._sampler.rate_for(size))
+        )
+        edges = rounded(edges, leverages)
+        return Graph.from_edges(self._graph.n, edges) if np.isfinite(edges.weights).all() else None
 
     def _predicted_rate(self, epsilon: float) -> float:
         """A bound of Bernstein's shape, with constants that fit typical graphs."""
@@ -88,17 +126,6 @@ class Sparsifier:
         return min(
             DENSE_RATE / epsilon**2, float(np.interp(-epsilon, -errors, rates, right=np.inf))
         )
-
-    def _passes(self, sample: Edges, epsilon: float, rng: np.random.Generator) -> bool:
-        if not np.isfinite(sample.weights).all():
-            return False
-        approximate = Graph.from_edges(self._graph.n, sample)
-        if self._plan:
-            test: Comparison = Pencil(self._graph, approximate, self._plan)
-        else:
-            exact, exponent, solver = self._iterative
-            test = IterativePencil(exact, rescaled(approximate, exponent), solver, rng)
-        return test.is_above(1 - epsilon + MARGIN) and test.is_below(1 + epsilon - MARGIN)
 
     def _could_save(self, epsilon: float) -> bool:
         """Judged by a lower bound on each leverage, from merging all vertices but its ends."""
@@ -114,23 +141,8 @@ class Sparsifier:
         return bool(chances.sum() < (1 - LEAST_SAVING) * graph.m)
 
     @cached_property
-    def _is_checkable(self) -> bool:
-        weights = self._graph.weights
-        return bool(np.log10(weights.max()) - np.log10(weights.min()) < WIDEST_SPREAD)
-
-    @cached_property
-    def _plan(self) -> Plan | None:
-        """None where an iterative solver costs less than elimination."""
-        return choose_plan(self._graph, PASSES + CHECKS, solves=12 * CHECKS, job=JOB, advice=ADVICE)
-
-    @cached_property
-    def _iterative(self) -> tuple[Graph, int, IterativeSolver]:
-        graph, exponent = normalised(self._graph)
-        return graph, exponent, IterativeSolver(graph)
-
-    @cached_property
     def _sampler(self) -> StratifiedSampler:
-        scores = leverages_by(self._graph, self._plan, np.random.default_rng([self._seed, 0]))
+        scores = leverages_by(self._graph, self._check.plan, np.random.default_rng([self._seed, 0]))
         return StratifiedSampler.of(self._graph, scores)
 
 

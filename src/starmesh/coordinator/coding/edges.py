@@ -88,12 +88,24 @@ class RoundedGraph:
         found = None if epsilon is None else round_within(graph.weights, epsilon)
         return RoundedGraph(graph, *found) if found else RoundedGraph(graph)
 
+    @staticmethod
+    def on(graph: Graph, grid: Grid, fine_bits: int = 0) -> RoundedGraph:
+        """Each weight at the nearest level of a grid."""
+        levels = np.rint(grid.positions(graph.weights)).astype(np.int64)
+        return RoundedGraph(graph, grid, levels, fine_bits)
+
     @cached_property
     def graph(self) -> Graph:
         """Exactly what the receiver decodes."""
         if self.grid is None or self.levels is None:
             return self.pattern
         return Graph(self.pattern.indptr, self.pattern.indices, self.grid.weights(self.levels))
+
+    def entropy(self) -> float:
+        """Bits per weight by the levels' frequencies, from a few thousand of them."""
+        values = self.pattern.weights if self.levels is None else self.levels
+        counts = np.unique(values[:: len(values) // 4096 + 1], return_counts=True)[1]
+        return float(counts / counts.sum() @ np.log2(counts.sum() / counts))
 
     def encode(self, names: Vertices, known: bool = False) -> CodedEdges:
         """Code the graph, in time near-linear in its vertices and edges.

@@ -23,7 +23,7 @@ Bytes = NDArray[np.uint8]
 LOW, HIGH, VALUE, POSITION, READING, FAULT, LOGIT, PENDING, ERROR = range(9)
 FEATURES, SLOTS = 16, 64
 ONE = 256  # a feature's unit
-PRIOR_CURVATURE, MOST_CURVATURE = 3 << 16, 1 << 27
+PRIOR_CURVATURE, MOST_CURVATURE = 3 << 16, 1 << 23
 NEGLIGIBLE_ERROR = 24  # of 65,536; a decision this well predicted teaches nothing
 
 # The first slot of each table.
@@ -162,7 +162,7 @@ def _decide(coder: Integers, data: Bytes, bit: bool) -> bool:
     if abs(error) > NEGLIGIBLE_ERROR:
         for at in range(FEATURES, FEATURES + 2 * coder[PENDING], 2):
             slot, value = coder[at], coder[at + 1]
-            curvature = min(MOST_CURVATURE, coder[slot + 1] + (variance * value * value >> 16))
+            curvature = min(MOST_CURVATURE, coder[slot + 1] + (variance * value * value >> 17))
             coder[slot + 1] = curvature
             pull = error * value
             step = wide(np.uint64(abs(pull) << 8) // np.uint64(curvature + PRIOR_CURVATURE))
@@ -281,6 +281,19 @@ def _enqueue(walk: Traversal, vertex: int, seen: int) -> int:
 
 
 @borrowing_kernel
+def _next_vertex(walk: Traversal, place: int) -> int:
+    """Visit the head of the queue, or a neighbour of the last vertex that has more known edges."""
+    state, head = walk.state, wide(walk.queue[place - 1])
+    best, last = head, walk.queue[max(0, place - 2)]
+    for e in range(state[last, FIRST], state[last, END]):
+        if state[walk.targets[e], KNOWN] > state[best, KNOWN]:
+            best = wide(walk.targets[e])
+    walk.queue[state[best, PLACE] - 1], state[head, PLACE] = head, state[best, PLACE]
+    walk.queue[place - 1], state[best, PLACE] = best, place
+    return best
+
+
+@borrowing_kernel
 def _nominate(walk: Traversal, vertex: int, place: int, count: int) -> int:
     """Make a vertex a candidate of the one at this place. Returns how many there are."""
     row = walk.state[vertex]
@@ -383,7 +396,7 @@ def _code_candidates(
             total += experts[j]
         mean = common * ONE // max(references, 1)
         _feature(
-            coder, wide(LINEAR + 6), max(-8 * ONE, min(8 * ONE, vote * ONE - total * mean >> 18))
+            coder, wide(LINEAR + 6), max(-8 * ONE, min(8 * ONE, vote * ONE - total * mean >> 17))
         )
         odds = coder[LOGIT]
         if _decide(coder, data, state[v, TRUTH] > 0):
@@ -479,7 +492,7 @@ def code_graph(
             return
         if seen < place:
             seen = _enqueue(walk, _unseen_at(walk.unseen, wide(0)), seen)
-        u = wide(walk.queue[place - 1])
+        u = _next_vertex(walk, place)
         first, end = (0, 0) if coder[READING] else (indptr[u], indptr[u + 1])
         for e in range(first, end):
             state[indices[e], TRUTH] = e + 1

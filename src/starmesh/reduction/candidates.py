@@ -1,0 +1,123 @@
+"""The messages that a site may send under a promise, and its choice among them.
+
+Each candidate has a hopeful estimate of its bytes, and is built only if that beats the best so
+far. The estimates are from the tuning graphs of benchmarks/protocols.py, and no promise rests on
+them.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+
+import numpy as np
+
+from starmesh.coordinator import wire
+from starmesh.coordinator.coding.edges import RoundedGraph
+from starmesh.coordinator.site import Site
+from starmesh.reduction.messages import Message, coded
+from starmesh.reduction.subnetwork import Subnetwork
+from starmesh.sparsifiers import fitted
+from starmesh.sparsifiers.check import SMALLEST_EPSILON, Check
+from starmesh.sparsifiers.precision import rounded_for_kept
+from starmesh.sparsifiers.verified import Sparsifier
+from starmesh.support.arrays import Mask
+
+Builder = Callable[[], tuple[Subnetwork, RoundedGraph | None]]
+
+LARGEST_CHECKED = 3000  # kept vertices whose dense Schur complement is formed for each check
+UNEVEN_BITS = 1.5  # of entropy per rounded weight, from which precision is worth varying
+UNEVEN_SAVING = 0.45  # of the bytes, where no vertex is kept
+LEAST_SAVING = 0.05  # of the edges, for which an elimination is tried
+NOTICE_BYTES = 1 / 8  # per vertex, at most
+
+
+class Candidates:
+    """One site's messages for one ε. The first is every edge, rounded, and needs no check.
+
+    Args:
+        site: The site.
+        epsilon: The error allowed.
+    """
+
+    def __init__(self, site: Site, epsilon: float) -> None:
+        self._site, self._epsilon = site, epsilon
+        graph = site.own_graph()
+        rounded = RoundedGraph.within(graph, epsilon)
+        self._all_edges = rounded.encode(site.vertices, known=True)
+        self._size = len(self._all_edges.data)
+        self._is_uneven = rounded.entropy() > UNEVEN_BITS
+
+    def most_kept(self) -> int:
+        """The most kept vertices with which the boundary's notice seems to pay for itself."""
+        n = len(self._site.vertices)
+        whole = Subnetwork.of(self._site, np.zeros(n, bool))
+        saving = max(
+            whole.peelable_edges() / max(1, whole.graph.m), UNEVEN_SAVING * self._is_uneven
+        )
+        kept = np.arange(n + 1)
+        expected = np.minimum(
+            self._size * (1 - saving * (1 - kept / max(1, n))), self._on_kept(kept)
+        )
+        # Naming k of n vertices takes at most k·log₂(e·n/k) bits.
+        notice = np.minimum(NOTICE_BYTES * n, kept * np.log2(3 * (n + 1) / (kept + 1)) / 8)
+        return int(np.argmin(np.append(expected + notice < self._size, False))) - 1
+
+    def shortest(self, kept: Mask) -> Message:
+        """The shortest candidate that is within ε on these of the site's vertices."""
+        whole = Subnetwork.of(self._site, kept)
+        best = coded(self._site, whole, self._all_edges)
+        size = len(wire.encode((best,)))
+        for estimate, build in sorted(self._builders(whole), key=lambda pair: pair[0]):
+            if estimate >= size:
+                break
+            part, rounded = build()
+            if rounded is not None:
+                message = coded(self._site, part, rounded.encode(part.names, known=True))
+                if (length := len(wire.encode((message,)))) < size:
+                    best, size = message, length
+        return best
+
+    def _builders(self, whole: Subnetwork) -> Iterator[tuple[float, Builder]]:
+        epsilon, site, count = self._epsilon, self._site, int(whole.kept.sum())
+        lightest = cache(whole.lightest)
+        schur = cache(lambda: whole.without(~whole.kept))
+        check = cache(lambda: Check(schur().graph, site.rng("check")))
+        remaining = max(0, whole.light_guess()) / max(1, whole.graph.m)
+
+        def eliminated() -> tuple[Subnetwork, RoundedGraph]:
+            return lightest(), RoundedGraph.within(lightest().graph, epsilon)
+
+        def uneven() -> tuple[Subnetwork, RoundedGraph | None]:
+            part = lightest() if remaining < 1 - 4 * LEAST_SAVING else whole
+            return part, rounded_for_kept(
+                part.graph, part.kept, check(), epsilon, site.rng("uneven")
+            )
+
+        def sampled() -> tuple[Subnetwork, RoundedGraph | None]:
+            part = whole.smallest()
+            return part, Sparsifier(part.graph, site.rng("certified")).on_grid(epsilon)
+
+        if remaining < 1 - LEAST_SAVING:
+            yield remaining * self._size, eliminated
+        if epsilon < SMALLEST_EPSILON or whole.graph.m == 0:
+            return
+        if self._is_uneven and 0 < count <= LARGEST_CHECKED:
+            saving = UNEVEN_SAVING * (1 - count / whole.graph.n)
+            yield remaining * self._size * (1 - saving), uneven
+        if count <= fitted.LARGEST:
+            yield (
+                float(self._on_kept(count)),
+                lambda: (schur(), fitted.fitted_graph(check(), epsilon)),
+            )
+        yield count * self._sampled_bytes(), sampled
+
+    def _on_kept(self, count: np.ndarray | int) -> np.ndarray:
+        """Hopeful bytes of a graph on that many kept vertices alone."""
+        count = np.asarray(count)
+        all_pairs = count * (2 - math.log2(self._epsilon)) / 24
+        by_fit = np.minimum((1.1 + count / 1000) / math.sqrt(self._epsilon), all_pairs)
+        return np.asarray(count * np.where(count <= fitted.LARGEST, by_fit, self._sampled_bytes()))
+
+    def _sampled_bytes(self) -> float:
+        """Per kept vertex. Samples of graphs with a geometry grow more slowly than 1/ε²."""
+        return min(max(4, 1 / self._epsilon**2), 5 / math.sqrt(self._epsilon))

@@ -1,0 +1,158 @@
+"""A sparse graph with short weights, fitted to a dense one so as to take the fewest bits.
+
+With E the error in the Laplacian and A the Laplacian's inverse, coordinate descent minimises
+trace(AEAE) + price · bits. An edge is dropped or takes a point of the grid, and the edges visited
+after it make up for its error. Between rounds, A gains weight along the directions of largest
+error, since the promise is on the spectral norm, and the price moves to bring that norm to ε.
+"""
+
+import numpy as np
+from scipy.linalg import eigvalsh, lapack
+
+from starmesh.coordinator.coding.edges import RoundedGraph
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.sparsifiers.check import Check
+from starmesh.sparsifiers.precision import grid_for
+from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.jit import summing_kernel
+from starmesh.support.threads import serial_blas
+
+# Constants are from the tuning graphs of benchmarks/protocols.py.
+LARGEST = 1000  # vertices; a round costs their number cubed
+WORK = 6e7  # rounds times vertices cubed, after which the first graph that passes is taken
+MOST_ROUNDS, SWEEPS = 10, 2
+FIRST_PRICE = 0.5  # squared error per bit, in units of ε², times the vertices to the power 0.6
+AIM = 0.98  # of ε
+EMPHASIS = 0.5  # what the worst direction's weight gains in a round
+FAINTEST = 0.03  # times ε: the least leverage of an edge that may stay
+EDGE_BITS = 2.0  # to name an edge of leverage ε/3; each halving of the leverage adds one
+
+
+def fitted_graph(check: Check, epsilon: float) -> RoundedGraph | None:
+    """The cheapest graph found that passes the check, on some of the edges of `check.graph`.
+
+    Returns None if none passed, as when the graph is too badly conditioned for a dense inverse.
+    """
+    if check.graph.m == 0:
+        return RoundedGraph(check.graph)
+    with serial_blas(), np.errstate(all="ignore"):
+        try:
+            found = _Fit(check.graph, epsilon).search()
+        except np.linalg.LinAlgError:
+            return None
+    for _, edges in sorted(found, key=lambda pair: pair[0])[:2]:
+        rounded = RoundedGraph.on(Graph.from_edges(check.graph.n, edges), *grid_for(epsilon))
+        if check.passes(rounded.graph, epsilon):
+            return rounded
+    return None
+
+
+class _Fit:
+    """The state of the descent. Matrices leave out the strongest vertex of each component."""
+
+    def __init__(self, graph: Graph, epsilon: float) -> None:
+        self._epsilon, self._n = epsilon, graph.n
+        self._unit = graph.weights.max()
+        edges = graph.edges()
+        self._exact = self._laplacian(edges)
+        order = np.argsort(-self._exact.diagonal(), kind="stable")
+        grounds = order[np.unique(graph.components()[1][order], return_index=True)[1]]
+        self._free = np.ix_(*[np.setdiff1d(order, grounds)] * 2)
+        self._factor = np.asfortranarray(np.linalg.cholesky(self._exact[self._free]))
+        self._root = np.zeros((graph.n, len(self._factor)))  # A = root · rootᵀ at first
+        self._root[self._free[1][0]] = lapack.dtrtri(self._factor, lower=True)[0].T
+        self._norm = norm = self._root @ self._root.T
+        u, v = edges.sources, edges.targets
+        leverages = edges.weights / self._unit * (norm[u, u] + norm[v, v] - 2 * norm[u, v])
+        order = np.flatnonzero(leverages > FAINTEST * epsilon)
+        order = order[np.argsort(leverages[order], kind="stable")]
+        self._edges = edges[order]
+        self._edge_bits = np.clip(EDGE_BITS - np.log2(3 * leverages[order] / epsilon), 1, 12)
+
+    def search(self) -> list[tuple[float, Edges]]:
+        """The estimated bits and the edges of each round whose error seems to be within ε."""
+        edges, (grid, fine_bits) = self._edges, grid_for(self._epsilon)
+        error, found = self._laplacian(edges) - self._exact, []
+        price = min(0.03, FIRST_PRICE / self._n**0.6) * self._epsilon**2
+        for done in range(1, MOST_ROUNDS + 1):
+            response = self._norm @ error
+            for _ in range(SWEEPS + (done == 1)):
+                bits = _sweep(
+                    (self._norm, response),
+                    (edges.sources, edges.targets, edges.weights, self._edge_bits),
+                    (self._unit, grid.step, fine_bits, price),
+                )
+            error = self._laplacian(edges) - self._exact
+            whitened = self._whitened(error)
+            if not np.isfinite(whitened).all():
+                break
+            worst = max(np.abs(eigvalsh(whitened, check_finite=False)).max(), 1e-6)
+            if worst < 1:
+                found.append((bits, edges[edges.weights > 0]))
+            if found and done * self._n**3 > WORK:
+                break
+            self._emphasise(whitened / worst)
+            price *= np.clip((AIM / worst) ** 1.5, 0.4, 2)
+        return found
+
+    def _laplacian(self, edges: Edges) -> Floats:
+        matrix = np.zeros((self._n, self._n))
+        u, v = edges.sources, edges.targets
+        matrix[u, v] = matrix[v, u] = -edges.weights / self._unit
+        np.fill_diagonal(matrix, -matrix.sum(axis=1))
+        return matrix
+
+    def _whitened(self, error: Floats) -> np.ndarray:
+        """The error relative to the Laplacian, in units of ε and in single precision."""
+        lower = np.tril(lapack.dsygst(error[self._free].T, self._factor, lower=True)[0])
+        return np.asarray((lower + np.tril(lower, -1).T) / self._epsilon, np.float32)
+
+    def _emphasise(self, whitened: np.ndarray) -> None:
+        """Weigh each direction by the fourth power of its error, and keep the mean weight."""
+        square = whitened @ whitened.T
+        directions = self._root @ square
+        self._norm += EMPHASIS * (directions @ directions.T)
+        self._norm /= 1 + EMPHASIS * np.sum(square**2) / len(square)
+
+
+@summing_kernel
+def _sweep(
+    matrices: tuple[Floats, Floats],
+    edges: tuple[Vertices, Vertices, Floats, Floats],
+    settings: tuple[float, float, int, float],
+) -> float:
+    """Give each edge in turn its best weight, in place. Returns the estimated bits.
+
+    Args:
+        matrices: A and the product AE, both n by n. The product is kept up to date.
+        edges: Sources, targets, present weights (0 if dropped), and the bits to name each.
+        settings: The weight that counts as 1 in the matrices, the grid's step in octaves, its
+            fine bits, and the price of a bit.
+    """
+    (norm, response), (sources, targets, weights, edge_bits) = matrices, edges
+    unit, step, fine_bits, price = settings
+    total = 0.0
+    for e in range(len(weights)):
+        u, v, slope = sources[e], targets[e], 0.0
+        for j in range(len(norm)):
+            slope += (norm[u, j] - norm[v, j]) * (response[u, j] - response[v, j])
+        resistance = norm[u, u] + norm[v, v] - 2 * norm[u, v]
+        ideal = weights[e] / unit - slope / resistance**2
+        least, best, bits = (ideal * resistance) ** 2, 0.0, 0.0
+        if ideal > 0 and least > price * edge_bits[e]:
+            octaves = np.log2(ideal * unit)
+            for spent in range(fine_bits + 1):
+                width = step * (1 << fine_bits - spent)
+                # The offset makes this the nearest weight, rather than the nearest logarithm.
+                weight = np.exp2(np.floor(octaves / width + 0.5 - 0.087 * width) * width)
+                cost = ((weight / unit - ideal) * resistance) ** 2 + price * (edge_bits[e] + spent)
+                if cost < least:
+                    least, best, bits = cost, weight, edge_bits[e] + spent
+        total += bits + 2 * (best > 0)
+        if best != weights[e]:
+            change, weights[e] = (best - weights[e]) / unit, best
+            for j in range(len(norm)):
+                current = change * (norm[u, j] - norm[v, j])
+                response[j, u] += current
+                response[j, v] -= current
+    return total
