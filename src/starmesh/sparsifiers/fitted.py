@@ -7,7 +7,8 @@ error, since the promise is on the spectral norm, and the price moves to bring t
 """
 
 import numpy as np
-from scipy.linalg import eigvalsh, lapack
+from numpy.typing import NDArray
+from scipy.linalg import lapack
 
 from starmesh.coordinator.coding.edges import RoundedGraph
 from starmesh.graphs.graph import Edges, Graph
@@ -17,13 +18,18 @@ from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.jit import summing_kernel
 from starmesh.support.threads import serial_blas
 
+Matrix = NDArray[np.floating]
+
 # Constants are from the tuning graphs of benchmarks/protocols.py.
 LARGEST = 1000  # vertices; a round costs their number cubed
-WORK = 6e7  # rounds times vertices cubed, after which the first graph that passes is taken
-MOST_ROUNDS, SWEEPS = 10, 2
-FIRST_PRICE = 0.5  # squared error per bit, in units of ε², times the vertices to the power 0.6
-AIM = 0.98  # of ε
-EMPHASIS = 0.5  # what the worst direction's weight gains in a round
+WORK = 1.5e8  # rounds times vertices cubed, after which a graph that comes close to ε is taken
+MOST_ROUNDS, SWEEPS = 10, 3
+FIRST_PRICE = 0.75  # squared error per bit, in units of ε², times the vertices to the power 0.6
+AIM, CLOSE = 0.98, 0.9  # of ε
+LANCZOS_STEPS = 32
+EMPHASIS = 0.5  # the weight that a direction with an error of ε gains in a round
+LARGEST_EXCESS = 1.3  # of ε: larger errors are emphasised as if they were this
+SINGLE_PRECISION = 2000  # cancellation, as a ratio of resistances, up to which float32 serves
 FAINTEST = 0.03  # times ε: the least leverage of an edge that may stay
 EDGE_BITS = 2.0  # to name an edge of leverage ε/3; each halving of the leverage adds one
 
@@ -37,7 +43,7 @@ def fitted_graph(check: Check, epsilon: float) -> RoundedGraph | None:
         return RoundedGraph(check.graph)
     with serial_blas(), np.errstate(all="ignore"):
         try:
-            found = _Fit(check.graph, epsilon).search()
+            found = _Fit(check.graph, epsilon, np.random.default_rng(0)).search()
         except np.linalg.LinAlgError:
             return None
     for _, edges in sorted(found, key=lambda pair: pair[0])[:2]:
@@ -48,22 +54,25 @@ def fitted_graph(check: Check, epsilon: float) -> RoundedGraph | None:
 
 
 class _Fit:
-    """The state of the descent. Matrices leave out the strongest vertex of each component."""
+    """The state of the descent. The strongest vertex of each component is grounded."""
 
-    def __init__(self, graph: Graph, epsilon: float) -> None:
-        self._epsilon, self._n = epsilon, graph.n
+    def __init__(self, graph: Graph, epsilon: float, rng: np.random.Generator) -> None:
+        self._epsilon, self._n, self._rng = epsilon, graph.n, rng
         self._unit = graph.weights.max()
         edges = graph.edges()
         self._exact = self._laplacian(edges)
         order = np.argsort(-self._exact.diagonal(), kind="stable")
         grounds = order[np.unique(graph.components()[1][order], return_index=True)[1]]
-        self._free = np.ix_(*[np.setdiff1d(order, grounds)] * 2)
-        self._factor = np.asfortranarray(np.linalg.cholesky(self._exact[self._free]))
-        self._root = np.zeros((graph.n, len(self._factor)))  # A = root · rootᵀ at first
-        self._root[self._free[1][0]] = lapack.dtrtri(self._factor, lower=True)[0].T
-        self._norm = norm = self._root @ self._root.T
-        u, v = edges.sources, edges.targets
-        leverages = edges.weights / self._unit * (norm[u, u] + norm[v, v] - 2 * norm[u, v])
+        free = np.setdiff1d(order, grounds)
+        factor = np.linalg.cholesky(self._exact[np.ix_(free, free)])
+        root = np.zeros((graph.n, len(free)))  # A = root · rootᵀ at first
+        root[free] = lapack.dtrtri(factor.T)[0]
+        norm, u, v = root @ root.T, edges.sources, edges.targets
+        resistances = norm[u, u] + norm[v, v] - 2 * norm[u, v]
+        benign = norm.max() < 1e9 and (norm[u, u] < SINGLE_PRECISION * resistances).all()
+        self._type = np.float32 if benign else np.float64
+        self._root, self._norm = root.astype(self._type), norm.astype(self._type)
+        leverages = edges.weights / self._unit * resistances
         order = np.flatnonzero(leverages > FAINTEST * epsilon)
         order = order[np.argsort(leverages[order], kind="stable")]
         self._edges = edges[order]
@@ -72,26 +81,24 @@ class _Fit:
     def search(self) -> list[tuple[float, Edges]]:
         """The estimated bits and the edges of each round whose error seems to be within ε."""
         edges, (grid, fine_bits) = self._edges, grid_for(self._epsilon)
-        error, found = self._laplacian(edges) - self._exact, []
+        error, found = self._error(), []
         price = min(0.03, FIRST_PRICE / self._n**0.6) * self._epsilon**2
         for done in range(1, MOST_ROUNDS + 1):
             response = self._norm @ error
-            for _ in range(SWEEPS + (done == 1)):
+            for _ in range(SWEEPS):
                 bits = _sweep(
                     (self._norm, response),
                     (edges.sources, edges.targets, edges.weights, self._edge_bits),
                     (self._unit, grid.step, fine_bits, price),
                 )
-            error = self._laplacian(edges) - self._exact
-            whitened = self._whitened(error)
-            if not np.isfinite(whitened).all():
-                break
-            worst = max(np.abs(eigvalsh(whitened, check_finite=False)).max(), 1e-6)
+            error = self._error()
+            errors, directions = self._extremes(error)
+            worst = max(np.abs(errors).max(), 1e-6)
             if worst < 1:
                 found.append((bits, edges[edges.weights > 0]))
-            if found and done * self._n**3 > WORK:
+            if found and done * self._n**3 > WORK and (worst > CLOSE or done > 2):
                 break
-            self._emphasise(whitened / worst)
+            self._emphasise(errors / max(worst / LARGEST_EXCESS, min(worst, 1)), directions)
             price *= np.clip((AIM / worst) ** 1.5, 0.4, 2)
         return found
 
@@ -102,22 +109,32 @@ class _Fit:
         np.fill_diagonal(matrix, -matrix.sum(axis=1))
         return matrix
 
-    def _whitened(self, error: Floats) -> np.ndarray:
-        """The error relative to the Laplacian, in units of ε and in single precision."""
-        lower = np.tril(lapack.dsygst(error[self._free].T, self._factor, lower=True)[0])
-        return np.asarray((lower + np.tril(lower, -1).T) / self._epsilon, np.float32)
+    def _error(self) -> Matrix:
+        return (self._laplacian(self._edges) - self._exact).astype(self._type)
 
-    def _emphasise(self, whitened: np.ndarray) -> None:
+    def _extremes(self, error: Matrix) -> tuple[Matrix, Matrix]:
+        """Ritz values of the relative error, in units of ε, and their vectors in whitened space."""
+        size = self._root.shape[1]
+        basis, images = np.zeros((2, min(size, LANCZOS_STEPS), size), self._type)
+        vector = self._rng.standard_normal(size).astype(self._type)
+        for step in range(len(basis)):
+            for _ in range(2):
+                vector = vector - (basis @ vector) @ basis
+            basis[step] = vector / max(np.linalg.norm(vector), 1e-30)
+            vector = images[step] = (error @ (self._root @ basis[step])) @ self._root
+        values, vectors = np.linalg.eigh(basis @ images.T)
+        return values / self._epsilon, basis.T @ vectors
+
+    def _emphasise(self, errors: Matrix, directions: Matrix) -> None:
         """Weigh each direction by the fourth power of its error, and keep the mean weight."""
-        square = whitened @ whitened.T
-        directions = self._root @ square
-        self._norm += EMPHASIS * (directions @ directions.T)
-        self._norm /= 1 + EMPHASIS * np.sum(square**2) / len(square)
+        potentials = self._root @ (directions * errors**2).astype(self._type)
+        self._norm += EMPHASIS * potentials @ potentials.T
+        self._norm /= 1 + EMPHASIS * np.sum(errors**4) / len(directions)
 
 
 @summing_kernel
 def _sweep(
-    matrices: tuple[Floats, Floats],
+    matrices: tuple[Matrix, Matrix],
     edges: tuple[Vertices, Vertices, Floats, Floats],
     settings: tuple[float, float, int, float],
 ) -> float:
@@ -133,7 +150,7 @@ def _sweep(
     unit, step, fine_bits, price = settings
     total = 0.0
     for e in range(len(weights)):
-        u, v, slope = sources[e], targets[e], 0.0
+        u, v, slope = sources[e], targets[e], norm.dtype.type(0)
         for j in range(len(norm)):
             slope += (norm[u, j] - norm[v, j]) * (response[u, j] - response[v, j])
         resistance = norm[u, u] + norm[v, v] - 2 * norm[u, v]
@@ -150,7 +167,7 @@ def _sweep(
                     least, best, bits = cost, weight, edge_bits[e] + spent
         total += bits + 2 * (best > 0)
         if best != weights[e]:
-            change, weights[e] = (best - weights[e]) / unit, best
+            change, weights[e] = norm.dtype.type((best - weights[e]) / unit), best
             for j in range(len(norm)):
                 current = change * (norm[u, j] - norm[v, j])
                 response[j, u] += current

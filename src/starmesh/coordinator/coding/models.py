@@ -27,7 +27,7 @@ PRIOR_CURVATURE, MOST_CURVATURE = 3 << 16, 1 << 23
 NEGLIGIBLE_ERROR = 24  # of 65,536; a decision this well predicted teaches nothing
 
 # The first slot of each table.
-_SIZES = [128 * 24, 64 * 3 * 24, 8, 256, 256, 32, 32, 4096, 1024, 16 * 16, 64 * 2 * 8, 16]
+_SIZES = [128 * 24, 64 * 3 * 24, 8, 256, 256, 256, 2, 4096, 1024, 16 * 16, 64 * 2 * 8, 16]
 (
     NUMBER,
     MANTISSA,
@@ -390,6 +390,9 @@ def _code_candidates(
         _gated(coder, BY_OFFSET + abs(names[v] - names[u]) % 4096, wide(LINEAR + 3))
         _gated(coder, BY_VERTEX + v, wide(LINEAR + 4))
         _gated(coder, wide(IN_ROW), wide(LINEAR + 5))
+        _feature(
+            coder, BY_HITS + 16 * min(15, _log(i - hits) >> 8) + min(15, _log(hits) >> 8), wide(ONE)
+        )
         vote = total = 0
         for j in range(REFERENCES):
             vote += experts[j] * (mask >> j & 1)
