@@ -220,12 +220,16 @@ def measured(chosen):
 
 def trials(chosen):
     sys.path.append(str(HERE.parent / "tests"))
-    from certified_trials import run_trial
+    from certified_trials import run_large_trial, run_trial
 
-    kept, sampled = np.array([run_trial(seed) for seed in range(chosen.trials)]).T
-    print(f"{len(kept):,} trials, {sampled.sum():,} with edges dropped, {(~kept).sum()} violations")
-    if not kept.all():
-        raise SystemExit(f"seeds that failed: {np.flatnonzero(~kept).tolist()}")
+    for run, count, checks in (
+        (run_trial, chosen.trials, "exact"),
+        (run_large_trial, chosen.large_trials, "probabilistic"),
+    ):
+        kept, checked = np.array([run(seed) for seed in range(count)]).T
+        print(f"{count:,} trials, {checked.sum():,} with {checks} checks, {sum(~kept)} violations")
+        if not kept.all():
+            raise SystemExit(f"seeds that failed: {np.flatnonzero(~kept).tolist()}")
 
 
 def main():
@@ -242,6 +246,7 @@ def main():
     parser.add_argument("--checkout", type=Path, default=HERE.parent, help="whose protocols run")
     parser.add_argument("--cache", type=Path, default=Path("results/benchmarks/protocols"))
     parser.add_argument("--trials", type=int, default=10_000)
+    parser.add_argument("--large-trials", type=int, default=120)
     chosen = parser.parse_args()
     chosen.cache.mkdir(parents=True, exist_ok=True)
     sys.path.insert(0, str(chosen.checkout / "src"))

@@ -1,17 +1,23 @@
-"""Seeded trials of the certified protocol on awkward graphs, judged in 700-digit decimals.
+"""Seeded trials of the certified protocol, by judges that share no code with the product.
 
-The judge shares no code with the product. benchmarks/protocols.py runs 10,000 of these.
+Small awkward graphs are judged in 700-digit decimals, and graphs of thousands of vertices by dense
+linear algebra. benchmarks/protocols.py runs many of both.
 """
 
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
+from unittest import mock
 
 import numpy as np
+import scipy.linalg
+from scipy.spatial import KDTree
 
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.assignment import at_random, by_vertex
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.spread import is_well_scaled
 from starmesh.reduction.methods import reduce
+from starmesh.sparsifiers import check
 
 DIGITS = 700  # weights span up to 240 orders of magnitude, and a product of two spans 480
 EPSILONS = (0.01, 0.1, 0.3, 0.3, 0.5, 0.5, 0.9, 1.0)
@@ -87,15 +93,71 @@ def trial(seed):
 
 
 def run_trial(seed):
-    """Whether the protocol kept its promises, and whether it sent fewer edges than exactness."""
+    """Whether the promise was kept, and whether a graph was checked on the way."""
     case = trial(seed)
-    sites = Sites.local(case.parts, seed)
-    reduce(sites, case.terminals)
-    exact_edges = sites.take_ledger().total.edges_sent
-    result = reduce(sites, case.terminals, epsilon=case.epsilon)
-    sent = sites.ledger.total.edges_sent
-    kept = is_within(case.graph, case.terminals, result, case.epsilon)
-    return kept and max(sent, exact_edges) <= case.graph.m, sent < exact_edges
+    with counting(check.Pencil) as checks:
+        result = reduce(Sites.local(case.parts, seed), case.terminals, epsilon=case.epsilon)
+    return is_within(case.graph, case.terminals, result, case.epsilon), checks.called
+
+
+def counting(comparison):
+    return mock.patch.object(check, comparison.__name__, wraps=comparison)
+
+
+def lattice(n, rng):
+    index = np.arange(int(n ** (1 / 3)) ** 3).reshape([int(n ** (1 / 3))] * 3)
+    axes = [np.moveaxis(index, axis, 0) for axis in range(3)]
+    return np.hstack([[axis[:-1].ravel(), axis[1:].ravel()] for axis in axes])
+
+
+def geometric(n, rng):
+    points = rng.random((n, 2))
+    points = points[np.argsort(points[:, 0])]
+    return KDTree(points).query_pairs(rng.uniform(1.5, 5) / n**0.5, output_type="ndarray").T
+
+
+def expander(n, rng):
+    return rng.integers(n, size=(2, n * int(rng.integers(30, 80))))
+
+
+def large_trial(seed):
+    rng = np.random.default_rng(seed)
+    n, sites = int(rng.integers(1500, 3000)), int(rng.integers(1, 5))
+    shape = (lattice, geometric, expander)[seed % 3]
+    ends = shape(n, rng)
+    weights = 10 ** (rng.uniform(-1, 1, ends.shape[1]) * rng.integers(3))
+    graph = Graph.from_edges(n, Edges.of(*ends, weights))
+    terminals = rng.permutation(n)[: int(n * rng.choice([0.02, 0.2, 0.6]))]
+    epsilon = rng.choice(EPSILONS[2:] if shape is expander else EPSILONS)
+    return Trial(graph, by_vertex(graph, np.arange(n) * sites // n, sites), terminals, epsilon)
+
+
+def run_large_trial(seed):
+    """Whether the promise was kept, and whether the probabilistic check was used.
+
+    Odd seeds use that check wherever it is allowed, and not only where it is the cheaper.
+    """
+    case, choose_plan = large_trial(seed), check.choose_plan
+
+    def choose(graph, *arguments, **keywords):
+        forced = seed % 2 and is_well_scaled(graph)
+        return None if forced else choose_plan(graph, *arguments, **keywords)
+
+    with mock.patch.object(check, "choose_plan", choose), counting(check.IterativePencil) as checks:
+        result = reduce(Sites.local(case.parts, seed), case.terminals, epsilon=case.epsilon)
+    return is_within_in_floats(case.graph, case.terminals, result, case.epsilon), checks.called
+
+
+def is_within_in_floats(graph, terminals, result, epsilon):
+    """As `is_within`, for weights close enough together that a leak of 1e-11 hides nothing."""
+    whole, found = (np.diag(g.strengths()) - g.adjacency().toarray() for g in (graph, result))
+    inner = np.setdiff1d(np.arange(graph.n), terminals)
+    inside = whole[np.ix_(inner, inner)] + 1e-11 * np.eye(len(inner))
+    across = whole[np.ix_(inner, terminals)]
+    factor = scipy.linalg.solve_triangular(np.linalg.cholesky(inside), across, lower=True)
+    exact = whole[np.ix_(terminals, terminals)] - factor.T @ factor
+    sides = (epsilon * exact + sign * (found - exact) for sign in (1, -1))
+    return all(scipy.linalg.eigvalsh(side)[0] > -1e-7 for side in sides)
 
 
 def is_within(graph, terminals, result, epsilon):

@@ -43,6 +43,24 @@ def test_what_sites_remember_does_not_change_a_result(method):
     assert used.ledger == fresh.ledger
 
 
+@pytest.mark.parametrize("method", ["local-ss", "local-sc"])
+def test_coding_keeps_the_published_sample(method):
+    plain, coded = Sites.local(PARTS), Sites.local(PARTS)
+    published = reduce(plain, TERMINALS, method, epsilon=0.8)
+    rounded = reduce(coded, TERMINALS, method, epsilon=0.8, weight_bits=4)
+    assert spectral_range(published, rounded).error <= 2**-5
+    assert coded.ledger.total.edges_sent == plain.ledger.total.edges_sent
+    assert 3 * coded.ledger.total.bytes_sent < plain.ledger.total.bytes_sent
+
+
+def test_every_edge_arrives_exactly_or_within_epsilon():
+    exact = schur_complement(GRAPH, TERMINALS)
+    coded = reduce(Sites.local(PARTS), TERMINALS, "send-all", coded=True)
+    assert np.array_equal(coded.weights, exact.weights)
+    rounded = reduce(Sites.local(PARTS), TERMINALS, "send-rounded", epsilon=0.2)
+    assert 0 < spectral_range(exact, rounded).error <= 0.2
+
+
 def test_sampling_follows_the_published_formula():
     sampler = Sampler.of(GRAPH, 0.5, np.random.default_rng(0))
     green, sample = np.linalg.pinv(laplacian(GRAPH)), sampler.sample(0.7)

@@ -56,7 +56,7 @@ def within_budget(
             curves = sites.ask(tabulate_sizes, np.sort(terminals))
             quotas = _quotas(budget, least, exact, np.array(curves))
     orders = {index: (int(quota), weight_bits) for index, quota in enumerate(quotas)}
-    parts = list(sites.ask_each(send_quota, orders).values())
+    parts = sites.ask_each(send_quota, orders).values()
     return reduce_messages(sites.n, parts, terminals, boundary.kept_by_site(), boundary.vertices)
 
 

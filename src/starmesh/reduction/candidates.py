@@ -45,7 +45,7 @@ class Candidates:
         rounded = RoundedGraph.within(graph, epsilon)
         self._all_edges = rounded.encode(site.vertices, known=True)
         self._size = len(self._all_edges.data)
-        self._is_uneven = rounded.entropy() > UNEVEN_BITS
+        self._is_uneven = epsilon >= SMALLEST_EPSILON and rounded.entropy() > UNEVEN_BITS
 
     def most_kept(self) -> int:
         """The most kept vertices with which the boundary's notice seems to pay for itself."""
@@ -120,4 +120,4 @@ class Candidates:
 
     def _sampled_bytes(self) -> float:
         """Per kept vertex. Samples of graphs with a geometry grow more slowly than 1/ε²."""
-        return min(max(4, 1 / self._epsilon**2), 5 / math.sqrt(self._epsilon))
+        return min(max(4, 1 / self._epsilon / self._epsilon), 5 / math.sqrt(self._epsilon))

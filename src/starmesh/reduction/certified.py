@@ -29,7 +29,7 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
     if epsilon is None:
         boundary = find_boundary(sites, terminals)
         notices = {index: (boundary.notice(index),) for index in range(sites.count)}
-        return reduce_messages(sites.n, [*sites.ask_each(send_exact, notices).values()], terminals)
+        return reduce_messages(sites.n, sites.ask_each(send_exact, notices).values(), terminals)
     with sites.phase("boundary"):
         offers = sites.ask(make_offer, epsilon)
     boundary = Boundary.of(sites.n, [vertex_set for vertex_set, _ in offers], terminals)
@@ -40,7 +40,7 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
             requests[index] = (boundary.notice(index),)
         else:  # the notice would cost more than it saves, so the site keeps all its vertices
             requests[index], kept[index] = (), boundary.vertices[index]
-    messages = [*sites.ask_each(send_certified, requests).values()]
+    messages = sites.ask_each(send_certified, requests).values()
     return reduce_messages(sites.n, messages, terminals, kept, boundary.vertices)
 
 

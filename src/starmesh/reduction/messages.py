@@ -4,7 +4,8 @@ A coded message does not repeat vertices that the coordinator knows. Its graph l
 kept vertices, and on a set of its other ones, which is sent along if it is not empty.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def coded(site: Site, part: Subnetwork, edges: CodedEdges) -> Message:
 
 def reduce_messages(
     n: int,
-    messages: Sequence[Message],
+    messages: Iterable[Message],
     terminals: Vertices,
     kept: Sequence[Vertices] = (),
     vertices: Sequence[Vertices] = (),
@@ -59,4 +60,4 @@ def reduce_messages(
         used = others[decode_set(message[1], len(others))]
         return message[0].decode(np.union1d(kept[index], used))
 
-    return schur_complement(union(n, map(edges, range(len(messages)), messages)), terminals)
+    return schur_complement(union(n, starmap(edges, enumerate(messages))), terminals)

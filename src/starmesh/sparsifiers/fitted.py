@@ -71,7 +71,8 @@ class _Fit:
         resistances = norm[u, u] + norm[v, v] - 2 * norm[u, v]
         benign = norm.max() < 1e9 and (norm[u, u] < SINGLE_PRECISION * resistances).all()
         self._type = np.float32 if benign else np.float64
-        self._root, self._norm = root.astype(self._type), norm.astype(self._type)
+        self._root: Matrix = root.astype(self._type)
+        self._norm: Matrix = norm.astype(self._type)
         leverages = edges.weights / self._unit * resistances
         order = np.flatnonzero(leverages > FAINTEST * epsilon)
         order = order[np.argsort(leverages[order], kind="stable")]
@@ -93,13 +94,13 @@ class _Fit:
                 )
             error = self._error()
             errors, directions = self._extremes(error)
-            worst = max(np.abs(errors).max(), 1e-6)
-            if worst < 1:
+            worst = max(float(np.abs(errors).max()), 1e-6)
+            if worst < 1 and np.isfinite(edges.weights).all():
                 found.append((bits, edges[edges.weights > 0]))
             if found and done * self._n**3 > WORK and (worst > CLOSE or done > 2):
                 break
             self._emphasise(errors / max(worst / LARGEST_EXCESS, min(worst, 1)), directions)
-            price *= np.clip((AIM / worst) ** 1.5, 0.4, 2)
+            price *= float(np.clip((AIM / worst) ** 1.5, 0.4, 2))
         return found
 
     def _laplacian(self, edges: Edges) -> Floats:
@@ -118,9 +119,9 @@ class _Fit:
         basis, images = np.zeros((2, min(size, LANCZOS_STEPS), size), self._type)
         vector = self._rng.standard_normal(size).astype(self._type)
         for step in range(len(basis)):
-            for _ in range(2):
+            for _ in range(2):  # once would leave the basis far from orthogonal
                 vector = vector - (basis @ vector) @ basis
-            basis[step] = vector / max(np.linalg.norm(vector), 1e-30)
+            basis[step] = vector / max(float(np.linalg.norm(vector)), 1e-30)
             vector = images[step] = (error @ (self._root @ basis[step])) @ self._root
         values, vectors = np.linalg.eigh(basis @ images.T)
         return values / self._epsilon, basis.T @ vectors

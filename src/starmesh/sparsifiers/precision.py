@@ -55,7 +55,7 @@ def rounded_for_kept(
     Returns:
         The coarsest rounding that was found to pass the check, or None.
     """
-    whole, unseen = terminal_leverages(graph, kept, rng, leaks=SHORT * kept)
+    whole, unseen = terminal_leverages(graph, kept, rng, leaks=np.where(kept, SHORT, 0.0))
     leverages = whole - unseen + SECOND_ORDER * math.sqrt(epsilon) * whole
     edges, best, price, factor = graph.edges(), None, FIRST_PRICE, PRICE_FACTOR
     failed = False

@@ -14,15 +14,16 @@ from functools import cached_property
 
 import numpy as np
 
-from starmesh.coordinator.coding import models
+from starmesh.coordinator.coding.adjacency import code_graph
 from starmesh.coordinator.coding.grid import PHASES, STEP_CODES, Grid, round_within
-from starmesh.coordinator.coding.sets import BYTES_PER_MEMBER, code_members
-from starmesh.coordinator.coding.stream import ITEMS_PER_BYTE, Stream
+from starmesh.coordinator.coding.levels import code_fine_bits
+from starmesh.coordinator.coding.sets import code_members
+from starmesh.coordinator.coding.stream import ITEMS_PER_BYTE, Stream, written
+from starmesh.coordinator.coding.traversal import new_traversal
 from starmesh.graphs.graph import MAX_VERTICES, Edges, Graph
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import MessageError
 
-BYTES_PER_EDGE = 256  # more than the worst that the model can do
 MOST_FINE_BITS = 50
 LEVEL_LIMIT = 2**37  # of a level's size, without its fine bits
 UNIT, FLOAT, GRID = range(3)  # kinds of weight
@@ -117,11 +118,13 @@ class RoundedGraph:
         count = self.pattern.m
         if count == 0:
             return CodedEdges(0, b"")
-        stream = Stream.writer(count + len(names), max(BYTES_PER_EDGE, BYTES_PER_MEMBER))
-        if not known:
-            code_members(stream, names, MAX_VERTICES)
-        _code(stream, count, names, self)
-        return CodedEdges(count, stream.finish(max(count, 0 if known else len(names))))
+
+        def write(stream: Stream) -> None:
+            if not known:
+                code_members(stream, names, MAX_VERTICES)
+            _code(stream, count, names, self)
+
+        return CodedEdges(count, written(write, max(count, 0 if known else len(names))))
 
 
 def code_edges(
@@ -163,14 +166,14 @@ def _code(stream: Stream, count: int, names: Vertices, given: RoundedGraph | Non
         least = -(folded + 1) // 2 if folded % 2 else folded // 2
         if (abs(least) + span) << fine_bits >= 2**63:
             raise MessageError("message holds a level of more than 64 bits")
-    walk = _traversal(len(names), count)
+    walk = new_traversal(len(names), count)
     rows = given.pattern.rows[:2] if given else (np.zeros(1, np.int64), np.empty(0, np.int32))
     stream.add_vertices(len(names))
     arguments = stream.coder, stream.data, walk
-    models.code_graph(*arguments, names.astype(np.int32), (*rows, levels), span, fine_bits)
+    code_graph(*arguments, names.astype(np.int32), (*rows, levels), span, fine_bits)
     stream.require()
     if fine_bits:
-        models.code_fine_bits(*arguments, fine_bits)
+        code_fine_bits(*arguments, fine_bits)
     if given:
         return Edges.of([], [])
     return Edges(
@@ -193,19 +196,3 @@ def _levels(given: RoundedGraph | None) -> tuple[int, Grid, Integers, int]:
 
 def _weights(kind: int, grid: Grid, levels: Integers) -> Floats:
     return levels.view(np.float64) if kind == FLOAT else grid.weights(levels)
-
-
-def _traversal(n: int, count: int) -> models.Traversal:
-    places = np.arange(1, n + 1, dtype=np.int32)
-    return models.Traversal(
-        sources=np.zeros(count, np.int32),
-        targets=np.zeros(count, np.int32),
-        levels=np.zeros(count, np.int64),
-        earlier=np.zeros(count, np.int32),
-        queue=np.zeros(n, np.int32),
-        unseen=places & -places,
-        candidates=np.zeros(n, np.int32),
-        state=np.zeros((n, models.COLUMNS), np.int64),
-        offsets=np.zeros((models.OFFSETS, 2), np.int64),
-        experts=np.zeros(models.REFERENCES, np.int64),
-    )

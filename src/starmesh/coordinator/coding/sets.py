@@ -2,19 +2,17 @@
 
 import numpy as np
 
-from starmesh.coordinator.coding import models
-from starmesh.coordinator.coding.stream import Stream
+from starmesh.coordinator.coding.coder import FAULT, Bytes, bit_length, code_number
+from starmesh.coordinator.coding.slots import ABSENT_RUN, PRESENT_RUN
+from starmesh.coordinator.coding.stream import Stream, written
 from starmesh.graphs.graph import MAX_VERTICES
-from starmesh.support.arrays import Vertices
-
-BYTES_PER_MEMBER = 48  # more than the worst that the model can do
+from starmesh.support.arrays import Integers, Vertices
+from starmesh.support.jit import borrowing_kernel, wide
 
 
 def encode_set(members: Vertices, limit: int = MAX_VERTICES) -> bytes:
     """Code rising, distinct numbers from 0 to limit - 1, in time linear in their count."""
-    stream = Stream.writer(len(members), BYTES_PER_MEMBER)
-    code_members(stream, members, limit)
-    return stream.finish(len(members))
+    return written(lambda stream: code_members(stream, members, limit), len(members))
 
 
 def decode_set(data: bytes, limit: int = MAX_VERTICES) -> Vertices:
@@ -27,6 +25,28 @@ def code_members(stream: Stream, members: Vertices, limit: int) -> Vertices:
     (count,) = stream.numbers((len(members), limit))
     stream.require(count)
     members = np.zeros(count, np.int32) if stream.reading else members.astype(np.int32)
-    models.code_set(stream.coder, stream.data, limit, members)
+    _code_runs(stream.coder, stream.data, limit, members)
     stream.require()
     return members
+
+
+@borrowing_kernel
+def _code_runs(coder: Integers, data: Bytes, limit: int, members: Vertices) -> None:
+    """Code rising numbers below a limit, as alternate runs of absent and present ones."""
+    done = start = absent = present = 0
+    while done < len(members):
+        room = limit - start - (len(members) - done)
+        if room < 0:
+            coder[FAULT] = 1
+            return
+        absent = code_number(
+            coder, data, wide(ABSENT_RUN), bit_length(absent + 1), room, members[done] - start
+        )
+        start, run = start + absent, 0
+        while done + run + 1 < len(members) and members[done + run + 1] == start + run + 1:
+            run += 1
+        left = len(members) - done - 1
+        present = code_number(coder, data, wide(PRESENT_RUN), bit_length(present + 1), left, run)
+        for i in range(present + 1):
+            members[done + i] = start + i
+        done, start = done + present + 1, start + present + 2

@@ -1,8 +1,8 @@
 """The simple method that Zhu, Liu and Bi name for the blackboard model."""
 
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs.graph import Graph, union
-from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.graphs.graph import Graph
+from starmesh.reduction.messages import reduce_messages
 from starmesh.reduction.published import sparsify
 from starmesh.support.arrays import Vertices
 
@@ -21,4 +21,4 @@ def local_ss(
     Returns:
         A graph whose vertex i is terminals[i].
     """
-    return schur_complement(union(sites.n, sites.post(sparsify, epsilon, weight_bits)), terminals)
+    return reduce_messages(sites.n, sites.post(sparsify, epsilon, weight_bits), terminals)
