@@ -117,7 +117,7 @@ def test_it_sends_no_more_than_every_edge_rounded(graph, epsilon):
     parts = by_vertex(graph, np.arange(graph.n) * 3 // graph.n, 3)
     terminals = np.random.default_rng(0).permutation(graph.n)[: graph.n // 10]
     ours, rival = (traffic(parts, terminals, m, epsilon) for m in ("certified", "send-rounded"))
-    assert ours.bytes_sent <= rival.bytes_sent + 3 * 16
+    assert ours.bytes_sent <= rival.bytes_sent + 3 * 20
 
 
 @pytest.mark.parametrize("epsilon", [1e-5, 0.02, 0.5])

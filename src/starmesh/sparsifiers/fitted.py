@@ -117,7 +117,7 @@ class _Fit:
         """Ritz values of the relative error, in units of ε, and their vectors in whitened space."""
         size = self._root.shape[1]
         basis, images = np.zeros((2, min(size, LANCZOS_STEPS), size), self._type)
-        vector = self._rng.standard_normal(size).astype(self._type)
+        vector: Matrix = np.asarray(self._rng.standard_normal(size), self._type)
         for step in range(len(basis)):
             for _ in range(2):  # once would leave the basis far from orthogonal
                 vector = vector - (basis @ vector) @ basis
