@@ -18,7 +18,7 @@ def read(source: GraphFile, weights: Weights, rng: np.random.Generator) -> Draw:
     reading, paths = source.reading(), source.graph_files()
     if weights == "none" or (weights == "length" and not source.has_lengths):
         reading = replace(reading, weights="none")
-    elif source.lengths and reading.weights is None:
+    elif weights == "conductance" and source.lengths and reading.weights is None:
         reading = replace(reading, weights="length")
     unit: Unit = "length" if weights == "length" else "conductance"
     if source.files:
