@@ -6,7 +6,7 @@ from pydantic import Field, PositiveInt, model_validator
 
 from starmesh.aggregation.catalogue import METHODS, Algorithm, Query
 from starmesh.studies.choice import Choice
-from starmesh.studies.graphs.config import Dataset
+from starmesh.studies.graphs.dataset import Dataset
 from starmesh.studies.settings import Grid, Name, Settings
 
 PAPER, TRIVIAL = "paper", "gather"

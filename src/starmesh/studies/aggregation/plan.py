@@ -3,7 +3,8 @@
 from typing import Any
 
 from starmesh.studies.aggregation.config import PAPER, AggregationStudy
-from starmesh.studies.graphs.config import Regular, Source, notes_of
+from starmesh.studies.graphs.config import Regular, Source
+from starmesh.studies.graphs.dataset import notes_of
 from starmesh.studies.graphs.plan import dataset_job
 from starmesh.studies.pipeline.plan import FIGURE, TABLE, Cost, Job, exhibits_job, slug
 from starmesh.studies.settings import as_columns

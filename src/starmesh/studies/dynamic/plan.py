@@ -2,7 +2,7 @@
 
 from starmesh.reduction.catalogue import METHODS
 from starmesh.studies.dynamic.config import DynamicStudy
-from starmesh.studies.graphs.config import notes_of
+from starmesh.studies.graphs.dataset import notes_of
 from starmesh.studies.pipeline.plan import FIGURE, Cost, Job, slug
 from starmesh.studies.schur.config import SchurStudy
 from starmesh.studies.schur.plan import cases

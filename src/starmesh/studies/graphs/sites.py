@@ -7,8 +7,8 @@ import numpy as np
 from starmesh.graphs import assignment
 from starmesh.graphs.graph import Graph
 from starmesh.studies.graphs.archive import Archive, Arrays, pack_sites
-from starmesh.studies.graphs.config import SiteRule
 from starmesh.studies.graphs.draw import Draw
+from starmesh.studies.graphs.site_rule import SiteRule
 from starmesh.studies.pipeline.randomness import stream
 from starmesh.studies.settings import Point
 from starmesh.support.arrays import Floats, Integers

@@ -9,7 +9,9 @@ from pydantic import Field, PositiveInt, model_validator
 from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.reduction.catalogue import METHODS, Protocol
 from starmesh.studies.choice import Choice, Request
-from starmesh.studies.graphs.config import Dataset, Dealing, Kernel, SiteRule, Source, dealings
+from starmesh.studies.graphs.config import Kernel, Source
+from starmesh.studies.graphs.dataset import Dataset, Dealing, dealings
+from starmesh.studies.graphs.site_rule import SiteRule
 from starmesh.studies.schur.terminals import terminal_count
 from starmesh.studies.settings import (
     Fraction,

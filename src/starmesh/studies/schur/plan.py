@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from starmesh.studies.graphs.config import Generator, dealing_columns, notes_of
+from starmesh.studies.graphs.config import Generator
+from starmesh.studies.graphs.dataset import dealing_columns, notes_of
 from starmesh.studies.graphs.plan import dataset_job, threads_for
 from starmesh.studies.pipeline.plan import FIGURE, TABLE, Cost, Job, slug
 from starmesh.studies.schur.config import USUAL_RUNS, SchurStudy, Setting, Sweep

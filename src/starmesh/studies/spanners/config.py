@@ -6,7 +6,8 @@ from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, mode
 
 from starmesh.spanners import catalogue
 from starmesh.studies.choice import Choice
-from starmesh.studies.graphs.config import KINDS, Dataset, dealings
+from starmesh.studies.graphs.config import KINDS
+from starmesh.studies.graphs.dataset import Dataset, dealings
 from starmesh.studies.settings import Grid, Name, Settings, Size
 
 AXES = ("count", "vertices", "sites", "stretch")

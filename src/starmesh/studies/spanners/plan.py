@@ -1,7 +1,8 @@
 """The spanner jobs: one for each graph of each sweep, then the figures and two tables."""
 
 from starmesh.spanners.catalogue import METHODS
-from starmesh.studies.graphs.config import Source, dealings, notes_of
+from starmesh.studies.graphs.config import Source
+from starmesh.studies.graphs.dataset import dealings, notes_of
 from starmesh.studies.pipeline.plan import FIGURE, TABLE, Cost, Job, slug
 from starmesh.studies.settings import as_columns
 from starmesh.studies.spanners.config import (

@@ -17,7 +17,8 @@ from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.subgraphs import absent_from, merge
-from starmesh.studies.graphs.config import AnySource, Dealing, dealing_columns, dealings
+from starmesh.studies.graphs.config import AnySource
+from starmesh.studies.graphs.dataset import Dealing, dealing_columns, dealings
 from starmesh.studies.graphs.draw import Draw, draw
 from starmesh.studies.graphs.sites import deal
 from starmesh.studies.pipeline.randomness import derived_seed, stream
