@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The benchmarks named, or else all, one after another. Keep the machine free of other work.
+# To race Laplacians.jl, set JULIA to the program and LAPLACIANS_JL to a checkout of its source.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

@@ -47,6 +47,13 @@ GRAPHS = {
     "mesh 20³": lambda _: mesh(20, 20, 20),
     "mesh 50³": lambda _: mesh(50, 50, 50),
     "expander 50k": lambda rng: random_regular(50_000, 8, rng),
+    "expander 5k": lambda rng: random_regular(5000, 8, rng),
+    "expander 20k, degree 60": lambda rng: random_regular(20_000, 60, rng),
+    "Barabási-Albert 5k": lambda rng: families.barabasi_albert(5000, 5, rng),
+    "Barabási-Albert 100k": lambda rng: families.barabasi_albert(100_000, 3, rng),
+    "Barabási-Albert 20k, 30 links": lambda rng: families.barabasi_albert(20_000, 30, rng),
+    "Barabási-Albert 1M": lambda rng: families.barabasi_albert(1_000_000, 5, rng),
+    "3-D kNN 6k, k = 250": lambda rng: families.nearest_neighbours(6000, 250, 3, rng),
 }
 
 # Few terminals, and many.
@@ -58,6 +65,7 @@ SCHUR = {
     "Facebook": (200, 2000),
     "GrQc authors": (20, 1000),
     "Barabási-Albert 20k": (50, 2000),
+    "expander 5k": (50, 1000),
     "Sculpture": (330, 2000),
     "Sculpture-1M": (330, 2000),
     "3-D kNN 20k": (50, 2000),
@@ -67,16 +75,26 @@ SCHUR = {
     "mesh 20³": (20, 1000),
     "mesh 50³": (50, 2000),
 }
-# Laplacians.jl's `sparsify` at ε = 0.5, in seconds, from a separate run on another 2-core machine.
-SPARSIFY = {"Facebook": 0.12, "Sculpture": 0.32, "Sculpture-1M": 2.9, "mesh 500²": 4.6}
+SPARSIFY = (
+    "Facebook",
+    "Sculpture",
+    "Sculpture-1M",
+    "mesh 500²",
+    "3-D kNN 6k, k = 250",
+    "expander 20k, degree 60",
+    "Barabási-Albert 20k, 30 links",
+    "Barabási-Albert 1M",
+)
 PAIRS = {
-    "1138-bus": 100,
-    "US power grid": 100,
-    "Facebook": 100,
-    "mesh 500²": 10,
-    "expander 50k": 10,
+    "1138-bus": (100,),
+    "US power grid": (100,),
+    "Facebook": (100,),
+    "mesh 500²": (10,),
+    "mesh 50³": (10,),
+    "expander 50k": (10, 100),
+    "Barabási-Albert 100k": (10, 1000),
 }
-EDGES = ("1138-bus", "US power grid", "Facebook", "mesh 100²")
+EDGES = ("1138-bus", "US power grid", "Facebook", "mesh 100²", "expander 5k", "Barabási-Albert 5k")
 
 
 @cache

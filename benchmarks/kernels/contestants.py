@@ -134,7 +134,67 @@ def edges_starmesh(adjacency, _, __):
     return lambda: starmesh.edge_resistances(adjacency)
 
 
-def pairs_networkx(adjacency, pairs, _):
+def by_dipoles(n, pairs, energies):
+    """`energies` of a unit current between each pair, in blocks of columns."""
+    found = []
+    for some in np.array_split(pairs, -(-len(pairs) // BLOCK)):
+        demands = np.zeros((n, len(some)), order="F")
+        demands[some.T, np.arange(len(some))] = [[1], [-1]]
+        found.append(energies(demands))
+    return np.concatenate(found)
+
+
+def tied_to_ground(adjacency):
+    """A definite matrix with the Laplacian's resistances: the tie carries no current."""
+    matrix = sp.csc_matrix(laplacian(adjacency))
+    matrix[0, 0] *= 2
+    return matrix
+
+
+def pairs_superlu(adjacency, pairs, ordering):
+    matrix = tied_to_ground(adjacency)
+
+    def run():
+        solve = superlu(matrix, ordering).solve
+        return by_dipoles(matrix.shape[0], pairs, lambda b: np.einsum("ij,ij->j", b, solve(b)))
+
+    return run
+
+
+def pairs_cholmod(adjacency, pairs, setting):
+    """A resistance is the squared norm of one forward substitution."""
+    from sksparse.cholmod import cholesky
+
+    matrix, (mode, ordering) = tied_to_ground(adjacency), setting.split("-")
+
+    def run():
+        factor = cholesky(matrix, mode=mode, ordering_method=ordering)
+
+        def energies(demands):
+            half = factor.solve_L(demands, use_LDLt_decomposition=False)
+            return np.einsum("ij,ij->j", half, half)
+
+        return by_dipoles(matrix.shape[0], np.argsort(factor.P())[pairs], energies)
+
+    return run
+
+
+def pairs_cg(adjacency, pairs, setting):
+    """A resistance errs by about the square of the residual."""
+    from scipy.sparse.linalg import cg
+
+    matrix, (kind, tolerance) = laplacian(adjacency).tocsr(), setting.split(" ")
+    scaling = sp.diags_array(1 / matrix.diagonal()) if kind == "diagonal" else None
+
+    def resistance(pair):
+        demand = np.zeros(matrix.shape[0])
+        demand[pair] = 1, -1
+        return demand @ cg(matrix, demand, rtol=float(tolerance), M=scaling)[0]
+
+    return lambda: np.array([resistance(pair) for pair in pairs])
+
+
+def edges_networkx(adjacency, pairs, _):
     import networkx as nx
 
     graph = nx.from_scipy_sparse_array(adjacency)
@@ -144,9 +204,6 @@ def pairs_networkx(adjacency, pairs, _):
         return np.array([table[u][v] for u, v in pairs.tolist()])
 
     return run
-
-
-edges_networkx = pairs_networkx
 
 
 def networkit_graph(adjacency):

@@ -1,7 +1,10 @@
-"""Race the Laplacian kernels against their peers, check the answers, and write a CSV for each.
+"""Race the Laplacian kernels against their peers, check the answers, and print a table for each.
 
 Every contestant has the same cores. A peer is tried with each of its settings and credited with the
 best. A setting is stopped once it is well behind the fastest peer so far.
+
+PEERS_PYTHON names the Python that has the peers. Laplacians.jl runs if JULIA names the program and
+LAPLACIANS_JL a checkout of its source.
 """
 
 import argparse
@@ -17,12 +20,15 @@ import cases
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+import summary
+from contestants import EPSILON
 
 import starmesh
 from starmesh.support.atomic import atomic_path
 
 WORKER = Path(__file__).with_name("contestants.py")
-MODULES = {"mumps": "mumps", "cholmod": "sksparse", "superlu": "scipy"}
+JULIA_WORKER = Path(__file__).parents[1] / "peers" / "laplacians.jl"
+MODULES = {"cholmod": "sksparse", "superlu": "scipy", "cg": "scipy"}
 PEERS = {
     "schur": {
         "mumps": ["amd", "amf", "qamd", "metis", "scotch"],
@@ -30,17 +36,42 @@ PEERS = {
         "superlu": ["MMD_AT_PLUS_A"],
         "pygsp": ["default"],
     },
-    "sparsify": {"scipy": ["MMD_AT_PLUS_A"]},
-    "pairs": {"networkx": ["default"], "networkit": ["default"]},
-    "edges": {"networkx": ["default"], "networkit": ["0.1"]},
+    "sparsify": {"laplacians": ["default"], "scipy": ["MMD_AT_PLUS_A"]},
+    "pairs": {
+        "cg": ["diagonal 1e-4", "plain 1e-4", "diagonal 1e-5"],
+        "cholmod": ["simplicial-amd", "supernodal-amd", "supernodal-metis"],
+        "superlu": ["MMD_AT_PLUS_A"],
+        "networkit": ["default"],
+    },
+    "edges": {"networkit": ["0.1"], "networkx": ["default"]},
 }
-LONGEST_RUN = 30
-LARGEST_FOR_NETWORKX = 5000  # it builds a dense inverse, and then a dictionary of that size
+LONGEST_RUN = 30  # seconds
+FURTHEST_BEHIND = 10  # times starmesh's time for pairs, where many peers would take hours
+ACCURACY = {"schur": 1e-8, "pairs": 1e-8, "sparsify": EPSILON, "edges": 0.5}
+LARGEST_FOR_NETWORKX = 4500  # it builds a dense inverse, and then a dictionary of that size
+LARGEST_RACED = 3_000_000  # edges; a larger graph is sparsified by the default method alone
 
 
-def run(python, name, setting, folder, limit):
+def command_for(operation, tool, setting, python, folder):
+    if tool != "laplacians":
+        worker = sys.executable if tool == "starmesh" else python
+        return [worker, WORKER, f"{operation}_{tool}", setting, folder]
+    for name in ("case", "warm-up"):
+        entries = sp.load_npz(Path(folder, f"{name}.npz")).tocoo()
+        ends = np.array(entries.coords, np.int64)
+        Path(folder, f"{name}.bin").write_bytes(ends.tobytes() + entries.data.tobytes())
+    return [os.environ["JULIA"], JULIA_WORKER, os.environ["LAPLACIANS_JL"], str(EPSILON), folder]
+
+
+def load_answer(path):
+    if path.suffix == ".bin":
+        rows, columns, weights = np.fromfile(path, np.int64).reshape(3, -1)
+        return sp.csr_array((weights.view(float), (rows, columns)))
+    return sp.load_npz(path) if path.suffix == ".npz" else np.load(path)
+
+
+def run(command, folder, limit):
     """The contestant's time, memory and answer, or None if it passes the limit."""
-    command = [python, WORKER, name, setting, folder]
     with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as process:
         process.stdout.readline()
         if not select.select([process.stdout], [], [], limit)[0]:
@@ -48,9 +79,9 @@ def run(python, name, setting, folder, limit):
             return None
         lines = process.stdout.read().splitlines()
     if process.returncode:
-        sys.exit(f"{name} failed with setting {setting}")
+        sys.exit(f"failed: {' '.join(map(str, command))}")
     (path,) = Path(folder).glob("answer.*")
-    answer = sp.load_npz(path) if path.suffix == ".npz" else np.load(path)
+    answer = load_answer(path)
     path.unlink()
     return json.loads(lines[-1]), answer
 
@@ -58,7 +89,8 @@ def run(python, name, setting, folder, limit):
 def disagreement(operation, adjacency, ours, theirs):
     """The largest difference, relative to the largest weight or to each resistance."""
     if operation == "sparsify":
-        return starmesh.approximation_error(adjacency, theirs)
+        small = adjacency.nnz <= 2 * LARGEST_RACED
+        return starmesh.approximation_error(adjacency, theirs) if small else np.nan
     if operation == "schur":
         ours, theirs = (np.abs(sp.csr_array(each).toarray()) for each in (ours, theirs))
         return np.tril(np.abs(ours - theirs), -1).max() / ours.max()
@@ -71,7 +103,11 @@ def race(operation, graph, adjacency, query, peers, python):
     small = cases.mesh(40, 40).adjacency()
     warm = np.array([[0, 1], [5, 900]]) if query.ndim == 2 else np.arange(0, 1600, 9)
     rows, reference, best = [], None, LONGEST_RUN
-    own = ["certified", "spielman-srivastava"] if operation == "sparsify" else ["default"]
+    own = ["default"]
+    if operation == "sparsify":
+        own = ["certified", "spielman-srivastava"]
+        if case["edges"] > LARGEST_RACED:
+            own, peers = own[:1], {}
     with tempfile.TemporaryDirectory() as folder:
         for name, matrix, asked in (("case", adjacency, query), ("warm-up", small, warm)):
             sp.save_npz(Path(folder, f"{name}.npz"), matrix, compressed=False)
@@ -81,24 +117,30 @@ def race(operation, graph, adjacency, query, peers, python):
                 continue
             for setting in settings:
                 ours, limit = tool == "starmesh", min(1.25 * best + 0.3, LONGEST_RUN)
-                worker = sys.executable if ours else python
-                found = run(worker, f"{operation}_{tool}", setting, folder, None if ours else limit)
+                command = command_for(operation, tool, setting, python, folder)
+                found = run(command, folder, None if ours else limit)
                 row = case | {"asked": len(query), "tool": tool, "setting": setting}
                 if found is None:
                     rows.append(row | {"seconds": limit, "stopped": True})
                     continue
-                reference = found[1] if reference is None else reference
-                difference = disagreement(operation, adjacency, reference, found[1])
-                rows.append(row | found[0] | {"stopped": False, "difference": difference})
-                if not ours:
-                    best = min(best, found[0]["seconds"])
-                if difference > {"schur": 1e-8, "pairs": 1e-3}.get(operation, 0.5):
+                measured, answer = found
+                reference = answer if reference is None else reference
+                difference = disagreement(operation, adjacency, reference, answer)
+                if difference > ACCURACY[operation]:
                     print(f"DISAGREEMENT: {tool} {setting} differs by {difference:.2g} on {graph}")
+                    if operation == "pairs":
+                        continue
+                if operation == "sparsify":
+                    measured["kept"] = answer.nnz // 2
+                rows.append(row | measured | {"stopped": False, "difference": difference})
+                if not ours:
+                    best = min(best, measured["seconds"])
+                elif operation == "pairs":
+                    best = FURTHEST_BEHIND * measured["seconds"]
     table = pd.DataFrame(rows).sort_values(["stopped", "seconds"])
     table = table[(table.tool == "starmesh") | ~table.duplicated("tool")].sort_index()
-    print(
-        table.drop(columns=["vertices", "edges"]).to_string(header=False, index=False), flush=True
-    )
+    shown = table.drop(columns=["vertices", "edges"])
+    print(shown.to_string(header=False, index=False), file=sys.stderr, flush=True)
     return table
 
 
@@ -114,16 +156,25 @@ def queries(operation, chosen):
         if operation == "schur":
             yield from ((graph, adjacency, shuffled[:count]) for count in cases.SCHUR[graph])
         elif operation == "pairs":
-            yield graph, adjacency, shuffled[: 2 * cases.PAIRS[graph]].reshape(-1, 2)
+            for count in cases.PAIRS[graph]:
+                yield graph, adjacency, shuffled[: 2 * count].reshape(-1, 2)
+        elif operation == "sparsify":
+            yield graph, adjacency, shuffled[:0]
         else:
             yield graph, adjacency, np.column_stack(sp.triu(adjacency).coords)
 
 
 def installed(peers, python):
     for tool, settings in peers.items():
-        probe = [python, "-c", f"import {MODULES.get(tool, tool)}"]
-        if subprocess.run(probe, capture_output=True).returncode:
-            print(f"skipping {tool}: it is not installed for {python}")
+        if tool == "laplacians":
+            missing = not {"JULIA", "LAPLACIANS_JL"} <= os.environ.keys()
+            reason = "set JULIA and LAPLACIANS_JL"
+        else:
+            probe = [python, "-c", f"import {MODULES.get(tool, tool)}"]
+            missing = subprocess.run(probe, capture_output=True).returncode != 0
+            reason = f"it is not installed for {python}"
+        if missing:
+            print(f"skipping {tool}: {reason}")
         else:
             yield tool, settings
 
@@ -140,8 +191,10 @@ def main():
         tables = [
             race(operation, *case, peers, python) for case in queries(operation, arguments.graph)
         ]
-        with atomic_path(arguments.output / f"{operation}.csv") as path:
-            pd.concat(tables).to_csv(path, index=False, float_format="%.4g")
+        if tables:
+            with atomic_path(arguments.output / f"{operation}.csv") as path:
+                pd.concat(tables).to_csv(path, index=False, float_format="%.4g")
+            print(f"\n{summary.markdown(operation, pd.concat(tables))}\n", flush=True)
 
 
 if __name__ == "__main__":

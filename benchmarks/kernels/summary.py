@@ -1,4 +1,4 @@
-"""Tables and a plot from the CSV files that race.py writes."""
+"""The tables and the plot of docs/performance.md, from the runs that race.py records."""
 
 from pathlib import Path
 
@@ -9,16 +9,77 @@ from starmesh.studies.exhibits import style
 from starmesh.support.atomic import atomic_path
 
 FOLDER = Path("results/benchmarks")
-NAMES = {"mumps": "MUMPS", "cholmod": "CHOLMOD", "superlu": "SuperLU", "pygsp": "PyGSP"}
+SCHUR_PEERS = {"mumps": "MUMPS", "cholmod": "CHOLMOD", "superlu": "SuperLU", "pygsp": "PyGSP"}
+NAMES = SCHUR_PEERS | {
+    "cg": "SciPy's `cg`",
+    "laplacians": "Laplacians.jl",
+    "networkit": "NetworKit",
+    "networkx": "NetworkX",
+    "scipy": "SciPy",
+}
 CASE = ["graph", "vertices", "edges", "asked"]
+TEXT_COLUMNS = "Graph", "Fastest peer"
 
 
-def against_fastest_peer(operation):
-    """One row a starmesh run. A peer that was stopped gives a lower bound on the ratio."""
-    runs = pd.read_csv(FOLDER / f"{operation}.csv")
-    peers = runs[runs.tool != "starmesh"].sort_values("seconds").drop_duplicates(CASE)
+def against_fastest_peer(runs):
+    """One row per starmesh run. A peer that was stopped gives a lower bound on the ratio."""
+    peers = runs[runs.tool != "starmesh"].sort_values(["stopped", "seconds"]).drop_duplicates(CASE)
     table = runs[runs.tool == "starmesh"].merge(peers, on=CASE, suffixes=("", "_peer"))
     return table.assign(ratio=table.seconds_peer / table.seconds)
+
+
+def number(value, stopped=False):
+    return ("over " if stopped else "") + (f"{value:,.0f}" if value >= 100 else f"{value:.3g}")
+
+
+def milliseconds(run):
+    return "" if run is None else number(1e3 * run.seconds, run.stopped)
+
+
+def size_and_error(run):
+    if run is None or run.stopped:
+        return ""
+    return f"{run.kept:,.0f}" + ("" if np.isnan(run.difference) else f" ({run.difference:.2f})")
+
+
+def row(operation, runs):
+    """One case's cells, by column."""
+    by_name = {r.setting if r.tool == "starmesh" else r.tool: r for r in runs.itertuples()}
+    ours = next(runs.itertuples())
+    peers = runs[runs.tool != "starmesh"].sort_values(["stopped", "seconds"])
+    peer = by_name.get("laplacians") if operation == "sparsify" else next(peers.itertuples(), None)
+    ratio = number(round(peer.seconds / ours.seconds, 1), peer.stopped) if peer else ""
+    cells = {"Graph": ours.graph, "Edges": f"{ours.edges:,}"}
+    if operation == "sparsify":
+        return cells | {
+            "`certified`": milliseconds(ours),
+            "Laplacians.jl": milliseconds(peer),
+            "Ratio": ratio,
+            "Our edges (error)": size_and_error(ours),
+            "Its edges (error)": size_and_error(peer),
+            "`spielman-srivastava`": milliseconds(by_name.get("spielman-srivastava")),
+            "SciPy": milliseconds(by_name.get("scipy")),
+        }
+    if operation == "pairs":
+        shown = {"CHOLMOD": "cholmod", "`splu`": "superlu", "`cg`": "cg", "NetworKit": "networkit"}
+        cells |= {"Pairs": f"{ours.asked:,}", "starmesh": milliseconds(ours)}
+        cells |= {name: milliseconds(by_name.get(tool)) for name, tool in shown.items()}
+        return cells | {"Ratio": ratio}
+    if operation == "schur":
+        cells |= {"Vertices": f"{ours.vertices:,}", "Terminals": f"{ours.asked:,}"}
+    cells |= {"starmesh, ms": milliseconds(ours), "Fastest peer": NAMES[peer.tool] if peer else ""}
+    cells |= {"Its ms": milliseconds(peer), "Ratio": ratio}
+    if operation == "schur":
+        theirs = f"{peer.megabytes:.0f}" if peer and not peer.stopped else "?"
+        cells["MB, ours / its"] = f"{ours.megabytes:.0f} / {theirs}"
+    return cells
+
+
+def markdown(operation, runs):
+    rows = [row(operation, case) for _, case in runs.groupby(CASE, sort=False)]
+    rule = "|".join("---" if name in TEXT_COLUMNS else "--:" for name in rows[0])
+    lines = [f"| {' | '.join(cells)} |" for cells in (rows[0], *(r.values() for r in rows))]
+    return "\n".join([lines[0], f"|{rule}|", *lines[1:]])
 
 
 def plot(table):
@@ -29,7 +90,7 @@ def plot(table):
     )
     figure, ((axes,),) = style.panels(height=5.2)
     place = {(row.graph, row.asked): -i for i, row in enumerate(table.itertuples())}
-    for series, (tool, name) in enumerate(NAMES.items()):
+    for series, (tool, name) in enumerate(SCHUR_PEERS.items()):
         own = runs[runs.tool == tool]
         heights = [place[case] for case in zip(own.graph, own.asked, strict=True)]
         axes.plot(own.seconds_x / own.seconds_y, heights, ls="", label=name, **style.look(series))
@@ -45,14 +106,11 @@ def plot(table):
 
 
 def main():
-    for operation in ("schur", "sparsify", "pairs", "edges"):
-        table = against_fastest_peer(operation)
-        shown = [*CASE, "setting", "seconds", "megabytes", "tool_peer", "seconds_peer", "ratio"]
-        print(f"\n{operation}", table[shown].round(4).to_string(index=False), sep="\n")
-        mean = np.exp(np.log(table.ratio).mean())
-        print(f"geometric mean {mean:.2f}, least {table.ratio.min():.2f}")
-        if operation == "schur" and len(table):
-            plot(table)
+    runs = pd.read_csv(FOLDER / "schur.csv")
+    table = against_fastest_peer(runs)
+    print(markdown("schur", runs))
+    print(f"geometric mean {np.exp(np.log(table.ratio).mean()):.2f}, least {table.ratio.min():.2f}")
+    plot(table)
 
 
 if __name__ == "__main__":
