@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,10 +10,10 @@ import numpy as np
 
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.krylov.forest import Forest
-from starmesh.laplacian.krylov.gradients import Gradients, Matrix, multiply
+from starmesh.laplacian.krylov.gradients import Gradients, multiply
 from starmesh.laplacian.krylov.lanes import LANES, Block, zero_block
 from starmesh.laplacian.krylov.preconditioner import Factor, approximate_elimination, diagonal
-from starmesh.laplacian.krylov.scaling import add_scaled, normalise, scale
+from starmesh.laplacian.krylov.scaling import add_scaled, normalise, scale, subtract_from
 from starmesh.laplacian.spread import normalised
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
@@ -20,7 +21,7 @@ from starmesh.support.jit import summing_kernel
 from starmesh.support.threads import parallel_map
 
 MOST_STEPS = 1000  # per pass
-MOST_DIAGONAL_STEPS = 80  # per pass; approximate elimination costs about as much
+MOST_SINGLE_STEPS = 60  # per pass in float32; one that needs more calls for a stronger method
 LEAST_GAIN = 30  # a pass that shrinks the error bound by less calls for a stronger method
 PROBE_FALL = 1e-2  # the diagonal must shrink a random residual this far,
 SLOWEST_FALL = 0.7  # and by this much per step; at that pace elimination costs the same
@@ -78,6 +79,11 @@ class IterativeSolver:
 
     Args:
         graph: A graph that `spread.is_well_scaled` accepts.
+        is_diagonal: Whether to start with the diagonal preconditioner. By default a probe decides.
+
+    Attributes:
+        graph: That graph.
+        scaled: The graph times 2^`exponent`, as `spread.normalised` gives it.
 
     Example:
         >>> path = Graph.from_edges(3, Edges.of([0, 1], [1, 2], [1, 4]))
@@ -86,11 +92,11 @@ class IterativeSolver:
         ([1.25], True)
     """
 
-    def __init__(self, graph: Graph) -> None:
-        self.graph = graph
-        self._graph, self._exponent = normalised(graph)
-        self._single = graph.indptr, graph.indices, self._graph.weights.astype(np.float32)
-        self._diagonal = diagonal(self._graph).astype(np.float32)
+    def __init__(self, graph: Graph, is_diagonal: bool | None = None) -> None:
+        self.graph, self._is_diagonal = graph, is_diagonal
+        self.scaled, self.exponent = normalised(graph)
+        self._single = graph.indptr, graph.indices, self.scaled.weights.astype(np.float32)
+        self._diagonal = diagonal(self.scaled).astype(np.float32)
         self._lock = threading.Lock()
 
     def solve(self, demands: Floats, tolerance: float = 1e-10) -> Floats:
@@ -118,9 +124,15 @@ class IterativeSolver:
             return parts[0]
         return Solution(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
 
+    def normalised(self) -> "IterativeSolver":
+        """The solver of `self.scaled`, which shares what has been built so far."""
+        twin = copy(self)
+        twin.graph, twin.exponent = self.scaled, 0
+        return twin
+
     @property
     def forest(self) -> Forest:
-        """The forest behind the bounds, for the `spread.normalised` graph."""
+        """The forest behind the bounds, for `self.scaled`."""
         with self._lock:
             return self._forest
 
@@ -128,10 +140,12 @@ class IterativeSolver:
     def is_diagonal(self) -> bool:
         """Whether the probe found the diagonal good enough, as it is on expanders."""
         with self._lock:
-            return self._probe
+            if self._is_diagonal is None:
+                self._is_diagonal = self._probe()
+            return self._is_diagonal
 
     def preconditioners(self) -> Iterator[Factor]:
-        """Those to try, cheapest first, for the `spread.normalised` graph. The last is float64."""
+        """Those to try, cheapest first, for `self.scaled`. The last is float64."""
         if self.is_diagonal:
             yield self._diagonal
         with self._lock:
@@ -140,20 +154,19 @@ class IterativeSolver:
 
     @cached_property
     def _forest(self) -> Forest:
-        return Forest.of(self._graph)
+        return Forest.of(self.scaled)
 
     @cached_property
     def _eliminations(self) -> tuple[Factor, Factor]:
-        factor = approximate_elimination(self._graph)
+        factor = approximate_elimination(self.scaled)
         return factor.astype(np.float32), factor
 
-    @cached_property
     def _probe(self) -> bool:
-        demands, scratch = (zero_block(self._graph.n, np.float32) for _ in range(2))
+        demands = zero_block(self.scaled.n, np.float32)
         noise = np.random.default_rng(0).random(len(demands), np.float32) - 0.5
         inverses = self._diagonal.inverses
         np.divide(noise, np.sqrt(inverses), out=demands[:, 0], where=inverses > 0)
-        self._forest.bound(demands, scratch)
+        self._forest.balance(demands)
         run = Gradients(self._single, self._diagonal, demands)
         first = run.norms[0]
         while not run.norms[0] <= PROBE_FALL * first:
@@ -165,44 +178,44 @@ class IterativeSolver:
     def _refine(self, columns: Floats, tolerance: float) -> Solution:
         """Iterative refinement of up to `LANES` columns, each scaled to lie near 1."""
         (n, count), forest = columns.shape, self.forest
-        demands, potentials, residual, scratch = (zero_block(n, np.float64) for _ in range(4))
+        demands, potentials, work = (zero_block(n, np.float64) for _ in range(3))
         demands[:, :count] = columns
         sizes = normalise(demands)
-        errors, energies = forest.bound(demands, scratch), np.zeros(LANES)
-        residual[:] = demands
-        factors = self.preconditioners()
+        forest.balance(demands)
+        errors, energies = np.full(LANES, np.inf), np.zeros(LANES)
+        residual, units, factors = demands, np.ones(LANES), self.preconditioners()
         factor: Factor | None = next(factors)
-        while factor and (unmet := errors > tolerance * np.sqrt(energies)).any():
+        while factor:
             single = factor.inverses.dtype == np.float32
-            matrix: Matrix = self._single if single else self._graph.rows
-            units = normalise(residual)
-            run = Gradients(matrix, factor, residual)
-            goals = np.where(unmet, tolerance * np.sqrt(energies) / units / 2, np.inf)
-            most_steps = MOST_STEPS if len(factor.order) else MOST_DIAGONAL_STEPS
+            run = Gradients(self._single if single else self.scaled.rows, factor, residual)
+            goals = tolerance * np.sqrt(energies)
+            goals = np.where(errors > goals, goals / units / 2, np.inf)
+            most_steps = MOST_SINGLE_STEPS if single else MOST_STEPS
             converged = run.converge(forest, goals, 0.9 * tolerance, most_steps)
-            trial, before = zero_block(n, np.float64), errors
-            add_scaled(potentials, units[None], run.potentials, forest.roots, trial)
-            found = self._measure(demands, trial, residual), forest.bound(residual, scratch)
-            if (found[0] >= energies - 1e-12 * energies).all() and np.isfinite(found[1]).all():
-                potentials, (energies, errors) = trial, found
-            else:
-                self._measure(demands, potentials, residual)
-                forest.bound(residual, scratch)
-            enough = np.maximum(before / LEAST_GAIN, tolerance * np.sqrt(np.abs(energies)))
-            energies = np.maximum(energies, 0)
-            if not converged or (errors > enough).any():
+            add_scaled(potentials, units[None], run.potentials, forest.roots)
+            energies = self._measure(demands, potentials, work)
+            if not (energies >= 0).all():  # worse than no solution at all
+                potentials[:], converged = 0, False
+                energies = self._measure(demands, potentials, work)
+            before, errors, goals = errors, forest.bound(work), tolerance * np.sqrt(energies)
+            if (errors <= goals).all():
+                break
+            if not converged or (errors > np.maximum(before / LEAST_GAIN, goals)).any():
                 factor = next(factors, None)
-        scale(potentials, np.ldexp(sizes, self._exponent)[None])
-        sizes = np.ldexp(sizes, self._exponent // 2)
+            self._measure(demands, potentials, work)
+            forest.balance(work)
+            residual, units = work, normalise(work)
+        scale(potentials, np.ldexp(sizes, self.exponent)[None])
+        sizes = np.ldexp(sizes, self.exponent // 2)
         return Solution(
             potentials[:, :count], (errors * sizes)[:count], (energies * sizes * sizes)[:count]
         )
 
     def _measure(self, demands: Block, potentials: Block, residual: Block) -> Floats:
         """Recompute the residual, and return the `Solution.energies`."""
-        spent = multiply(self._graph.rows, potentials, residual)
-        np.subtract(demands, residual, out=residual)
-        return 2 * np.einsum("ij,ij->j", demands, potentials) - spent
+        spent, supplied = multiply(self.scaled.rows, potentials, residual), np.empty((1, LANES))
+        subtract_from(demands, residual, potentials, supplied)
+        return 2 * supplied[0] - spent
 
 
 def require_convergence(found: Solution, tolerance: float) -> None:

@@ -92,13 +92,12 @@ class Gradients:
             False if the steps ran out or L proved not to be positive definite.
         """
         looseness, moving = np.full(LANES, LEAST_LOOSENESS), self.norms > 0
-        scratch = np.zeros_like(self._work)
         while self.is_definite:
             goals, norms = np.maximum(absolute, relative * np.sqrt(self._gained)), self.norms
             moving &= norms > self._floor
             if moving.any() and (looseness * norms <= goals)[moving].all():
                 self._work[:] = self._residual
-                bounds = forest.bound(self._work, scratch)
+                bounds = forest.bound(self._work)
                 moving &= ~(bounds <= goals)
                 looseness[moving] = 1.1 * bounds[moving] / norms[moving]
             if not moving.any():

@@ -38,6 +38,10 @@ def store(block: Block, v: Any, row: Block) -> None:
     block[v] = row
 
 
+def prefetch(block: Block, v: Any) -> None:
+    """Start bringing row v into the cache."""
+
+
 def widened(row: Block) -> Block:
     """The row in float64."""
     return row.astype(np.float64)
@@ -46,6 +50,11 @@ def widened(row: Block) -> Block:
 def zeros_like(row: Block) -> Block:
     """A row of zeros of the same precision."""
     return np.zeros_like(row)
+
+
+def larger(left: Block, right: Block) -> Block:
+    """The larger entry of each lane."""
+    return np.maximum(left, right)
 
 
 class _Row(types.Type):
@@ -67,8 +76,10 @@ def _is_block(block: types.Type) -> bool:
 
 type_callable(load)(lambda _: lambda block, v: _Row(block.dtype) if _is_block(block) else None)
 type_callable(store)(lambda _: lambda block, v, row: types.none if _is_block(block) else None)
+type_callable(prefetch)(lambda _: lambda block, v: types.none if _is_block(block) else None)
 type_callable(widened)(lambda _: lambda row: _Row(types.float64))
 type_callable(zeros_like)(lambda _: lambda row: row)
+type_callable(larger)(lambda _: lambda left, right: left if left == right else None)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -102,6 +113,16 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_dummy_value()
 
 
+@lower_builtin(prefetch, types.Array, types.Integer)
+def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
+    kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+    address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
+    builder.call(function, [address, word(0), word(3), word(1)])  # to read, keep near, as data
+    return context.get_dummy_value()
+
+
 @lower_builtin(widened, _Row)
 def _widened(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return _converted(context, builder, arguments[0], signature.args[0], signature.return_type)
@@ -110,6 +131,11 @@ def _widened(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
 @lower_builtin(zeros_like, _Row)
 def _zeros_like(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return context.get_value_type(signature.return_type)(None)
+
+
+@lower_builtin(larger, _Row, _Row)
+def _larger(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

@@ -4,13 +4,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.choice import Steps, choose_plan, iterative_cost, prefers_iteration
-from starmesh.laplacian.iterative import IterativeSolver
+from starmesh.laplacian.choice import (
+    Steps,
+    blocks_for,
+    choose_plan,
+    iterative_cost,
+    solver_if_cheaper,
+    solver_without_ordering,
+)
 from starmesh.laplacian.multifrontal.grounding import affordable_plan, grounds, required_plan
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.ordering.choice import COST_OF_ORDERING, best_ordering
-from starmesh.laplacian.resistance.estimated import sketched_resistances, solved_resistances
+from starmesh.laplacian.resistance.estimated import (
+    sketched_resistances,
+    solved_resistances,
+    solves_for,
+)
 from starmesh.laplacian.resistance.exact import PASSES, scaled_resistances
+from starmesh.laplacian.resistance.thin import thin_resistances
 from starmesh.laplacian.schur.complement import (
     checked_vertices,
     schur_by_ordering,
@@ -137,25 +148,31 @@ def _edge_resistances(
 
 
 def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
+    if (values := thin_resistances(graph, u, v)) is not None:
+        return values
     require_workable_spread(graph)
     asked = np.bincount(np.concatenate([u, v])) > 0
+    solves = blocks_for(solves_for(len(u), int(np.count_nonzero(asked))))
+    if solver := solver_without_ordering(graph, 1, iterative_cost(graph, solves)):
+        return solved_resistances(solver, u, v)
     graph, ends = peeled(graph, np.flatnonzero(asked).astype(np.int32))
     rank = np.cumsum(asked) - 1
-    u, v = ends[rank[u]], ends[rank[v]]
-    by_solves = iterative_cost(graph, min(len(ends), len(u)))
+    u, v, by_solves = ends[rank[u]], ends[rank[v]], iterative_cost(graph, solves)
     few = len(ends) <= FEW_ENDS or len(ends) ** 2 <= 8 * len(u)
     ordering = best_ordering(graph, ends if few else grounds(graph), limit=by_solves)
     # Many pairs go in batches, sized so that reducing to a batch costs as much as measuring it.
     one_pass = ordering.cost + COST_OF_ORDERING * len(graph.indices)
     size = len(u) if few else int(max(FEW_ENDS, one_pass ** (1 / 3)) / 2)
     by_batches = one_pass if few else 2 * one_pass * np.ceil(len(u) / size)
+    at_best = min(by_batches, PASSES * one_pass)
+    if solver := solver_if_cheaper(graph, by_solves, at_best, ordering.least_bytes):
+        return solved_resistances(solver, u, v)
     if not few:
         asking = _with_pairs(graph, u, v)
         if plan := affordable_plan(asking, PASSES, min(by_solves, by_batches)):
             return _answers(asking, plan, u, v)
-    if prefers_iteration(by_solves, by_batches, ordering.least_bytes):
-        graph, exponent = normalised(graph)
-        return unscaled(solved_resistances(IterativeSolver(graph), u, v), exponent, "resistance")
+        if solver := solver_if_cheaper(graph, by_solves, by_batches, ordering.least_bytes):
+            return solved_resistances(solver, u, v)
     if few:
         return _among_ends(schur_by_ordering(graph, ordering), ends, u, v)
     values, by_source = np.empty(len(u)), np.argsort(u, kind="stable")

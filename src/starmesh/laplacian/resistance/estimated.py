@@ -12,11 +12,14 @@ from starmesh.laplacian.iterative import (
     require_convergence,
 )
 from starmesh.laplacian.krylov.lanes import LANES
+from starmesh.laplacian.spectrum.lanczos import random_demands
+from starmesh.laplacian.spread import unscaled
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.jit import summing_kernel
 from starmesh.support.threads import Result, parallel_map, thread_count
 
+SMOOTHED_BLOCKS = 2  # of eight projections each
 ACCURACY = 1e-8  # relative, of a pair's resistance
 END_TOLERANCE = 1e-10  # of an end's potentials, whose errors do not cancel
 END_COST = 2  # of such a solve, in solves for a pair
@@ -38,6 +41,7 @@ def solved_resistances(solver: IterativeSolver, sources: Vertices, targets: Vert
     Returns:
         One value per pair, whose relative error is bounded by `ACCURACY`.
     """
+    exponent, solver = solver.exponent, solver.normalised()
     ends, index = np.unique([sources, targets], return_inverse=True)
     values, unsure = np.zeros(len(sources)), np.arange(len(sources))
     if solves_for(len(sources), len(ends)) < len(sources):
@@ -60,7 +64,7 @@ def solved_resistances(solver: IterativeSolver, sources: Vertices, targets: Vert
 
     if len(unsure):
         values[unsure] = np.concatenate(_in_blocks(own_energies, len(unsure)))
-    return values
+    return unscaled(values, exponent, "resistance")
 
 
 def _between(
@@ -110,6 +114,39 @@ def sketched_resistances(graph: Graph, projections: int, rng: np.random.Generato
             block = np.ascontiguousarray(potentials[:, first : first + LANES])
             _add_squared_drops(edges.sources, edges.targets, block, total)
     return total / projections
+
+
+def smoothed_leverages(solver: IterativeSolver, rng: np.random.Generator) -> Floats:
+    """Unbiased estimates of each edge's weight times resistance, for few solves.
+
+    With strengths D and adjacency A, L⁺ = D⁻¹ + D⁻¹AD⁻¹ + (D⁻¹A) L⁺ (AD⁻¹) between currents that
+    sum to 0. The first two terms are known, so only the third is sketched. On an expander it is a
+    small part of the whole, and its noise hardly matters. A bridge shows in it in full.
+
+    Args:
+        solver: The graph's solver.
+        rng: For the projections.
+
+    Returns:
+        (m,) values from 0 to 1, in the order of `graph.edges()`.
+    """
+    solver = solver.normalised()
+    graph = solver.graph
+    edges, strengths = graph.edges(), np.maximum(graph.strengths(), np.finfo(float).tiny)
+    projections = SMOOTHED_BLOCKS * LANES
+
+    def sketch(stream: np.random.Generator) -> Floats:
+        demands = random_demands(graph, stream)
+        potentials = solver.solve(demands, 0.5 / np.sqrt(graph.n))
+        # One step of Jacobi's method without a demand: D⁻¹A x = x - D⁻¹L x, and L x is the demand.
+        potentials -= demands / strengths[:, None]
+        squares = np.zeros(len(edges))
+        _add_squared_drops(edges.sources, edges.targets, potentials, squares)
+        return squares
+
+    far = sum(parallel_map(sketch, rng.spawn(SMOOTHED_BLOCKS))) * (edges.weights / projections)
+    left, right = (edges.weights / strengths[end] for end in (edges.sources, edges.targets))
+    return np.minimum(1, left + right - 2 * left * right + far)
 
 
 @summing_kernel

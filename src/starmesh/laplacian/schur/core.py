@@ -85,14 +85,14 @@ def _currents(solver: IterativeSolver, spokes: sp.csr_array, chosen: Integers) -
         chosen: Up to `LANES` terminals, one per column of the result.
     """
     graph, count = solver.graph, len(chosen)
-    unmet, step, flows, scratch = (zero_block(graph.n, np.float64) for _ in range(4))
+    unmet, step, flows = (zero_block(graph.n, np.float64) for _ in range(3))
     unmet[:-1, :count] = spokes[chosen].toarray().T
     found, reach = np.zeros((spokes.shape[0], count)), np.sqrt(spokes.sum(axis=1))[:, None]
     for _ in range(MOST_ROUNDS):
         unmet[-1] = -unmet[:-1].sum(axis=0)
         flows[:] = unmet
         units = normalise(flows)
-        errors = (solver.forest.bound(flows, scratch) * units)[:count]
+        errors = (solver.forest.bound(flows) * units)[:count]
         if (reach * errors <= AGREEMENT / 10 * found).all():
             return found
         potentials = solver.bounded(unmet, TOLERANCE).potentials

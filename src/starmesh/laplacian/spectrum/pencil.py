@@ -8,7 +8,8 @@ from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.krylov.gradients import Gradients, multiply
-from starmesh.laplacian.krylov.lanes import LANES, zero_block
+from starmesh.laplacian.krylov.lanes import LANES, Block, zero_block
+from starmesh.laplacian.krylov.preconditioner import Factor, diagonal
 from starmesh.laplacian.multifrontal.elimination import eliminate
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.spectrum.lanczos import random_demands
@@ -61,7 +62,8 @@ class IterativePencil(Comparison):
     Conjugate gradients that meet only positive curvature never shrink the residual's component
     along a direction of negative energy, whatever the preconditioner. In each of eight lanes that
     starts as a standard normal number. So their squared residuals, in the norm of L's inverse, sum
-    to at most s with probability under P(χ²₈ ≤ s) < (s/2)⁴/24. Up to three preconditioners try.
+    to at most s with probability under P(χ²₈ ≤ s) < (s/2)⁴/24. A greater variance only
+    lowers that. If the diagonal preconditioner leaves the question open, elimination tries too.
 
     Args:
         exact: The graph of L, which is `spread.normalised`.
@@ -74,23 +76,31 @@ class IterativePencil(Comparison):
         self, exact: Graph, approximate: Graph, solver: IterativeSolver, rng: np.random.Generator
     ) -> None:
         super().__init__(exact, approximate, 1.0)
-        self._solver, self._demands = solver, random_demands(exact, rng)
+        self._solver, self._rng = solver, rng
 
     def _is_definite(self, signed: Graph) -> bool:
-        forest, goal = self._solver.forest, 0.9 * np.sqrt(SQUARED_RESIDUALS / LANES)
-        for factor in self._solver.preconditioners():
-            matrix = signed.indptr, signed.indices, signed.weights.astype(factor.inverses.dtype)
-            run = Gradients(matrix, factor, self._demands)
-            run.converge(forest, goal, 0.0, MOST_STEPS)
-            if not run.is_definite:
-                return False
-            potentials, left = (zero_block(signed.n, np.float64) for _ in range(2))
-            potentials[:] = run.potentials
-            multiply(signed.rows, potentials, left)
-            left -= self._demands
-            if np.square(forest.bound(left, np.zeros_like(left))).sum() <= SQUARED_RESIDUALS:
-                return True
-        return False
+        solver, exact = self._solver, self._exact
+        if solver.is_diagonal:
+            # L ≼ 2D, so a draw per vertex varies at least as much as a draw per edge would.
+            demands = zero_block(exact.n, np.float64)
+            self._rng.standard_normal(out=demands)
+            demands *= np.sqrt(2 * exact.strengths())[:, None]
+            solver.forest.balance(demands)
+            if (verdict := self._verdict(signed, diagonal(exact), demands)) is not None:
+                return verdict
+        *_, elimination = solver.preconditioners()
+        return bool(self._verdict(signed, elimination, random_demands(exact, self._rng)))
+
+    def _verdict(self, signed: Graph, factor: Factor, demands: Block) -> bool | None:
+        """Whether the signed graph is positive definite, or None if the iteration cannot tell."""
+        forest, run = self._solver.forest, Gradients(signed.rows, factor, demands)
+        run.converge(forest, 0.99 * np.sqrt(SQUARED_RESIDUALS / LANES), 0.0, MOST_STEPS)
+        if not run.is_definite:
+            return False
+        left = np.empty_like(demands)
+        multiply(signed.rows, run.potentials, left)
+        left -= demands
+        return True if np.square(forest.bound(left)).sum() <= SQUARED_RESIDUALS else None
 
 
 @kernel
