@@ -137,13 +137,18 @@ def run_large_trial(seed):
 
     Odd seeds use that check wherever it is allowed, and not only where it is the cheaper.
     """
-    case, choose_plan = large_trial(seed), check.choose_plan
+    case, choose_method = large_trial(seed), check.choose_method
 
     def choose(graph, *arguments, **keywords):
         forced = seed % 2 and is_well_scaled(graph)
-        return None if forced else choose_plan(graph, *arguments, **keywords)
+        return (
+            check.IterativeSolver(graph) if forced else choose_method(graph, *arguments, **keywords)
+        )
 
-    with mock.patch.object(check, "choose_plan", choose), counting(check.IterativePencil) as checks:
+    with (
+        mock.patch.object(check, "choose_method", choose),
+        counting(check.IterativePencil) as checks,
+    ):
         result = reduce(Sites.local(case.parts, seed), case.terminals, epsilon=case.epsilon)
     return is_within_in_floats(case.graph, case.terminals, result, case.epsilon), checks.called
 

@@ -243,7 +243,8 @@ def status_megabytes(field):
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-def main(name, setting, folder):
+def main(name, setting, folder, clock):
+    now = time.process_time if clock == "cpu" else time.perf_counter
     prepare, folder = globals()[name], Path(folder)
     loaded = [
         (sp.csr_array(sp.load_npz(folder / f"{case}.npz")), np.load(folder / f"{case}.npy"))
@@ -255,9 +256,9 @@ def main(name, setting, folder):
     before = status_megabytes("VmRSS")
     print("started", flush=True)
     while len(times) < 25 and sum(times) < SECONDS_OF_REPEATS[len(times) >= 2]:
-        started = time.perf_counter()
+        started = now()
         answer = run()
-        times.append(time.perf_counter() - started)
+        times.append(now() - started)
         if len(times) == 1:
             megabytes = status_megabytes("VmHWM") - before
             print("answered", flush=True)

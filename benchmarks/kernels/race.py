@@ -14,11 +14,13 @@ import select
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import cases
 import numpy as np
 import pandas as pd
+import psutil
 import scipy.sparse as sp
 import summary
 from contestants import EPSILON
@@ -70,11 +72,21 @@ def load_answer(path):
     return sp.load_npz(path) if path.suffix == ".npz" else np.load(path)
 
 
-def run(command, folder, limit):
+def answers_in_time(process, clock, limit):
+    worker = psutil.Process(process.pid)
+    now = (lambda: sum(worker.cpu_times()[:2])) if clock == "cpu" else time.perf_counter
+    started = now()
+    while not select.select([process.stdout], [], [], 0.1)[0]:
+        if now() - started > limit:
+            return False
+    return True
+
+
+def run(command, folder, clock, limit):
     """The contestant's time, memory and answer, or None if it passes the limit."""
     with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as process:
         process.stdout.readline()
-        if not select.select([process.stdout], [], [], limit)[0]:
+        if limit and not answers_in_time(process, clock, limit):
             process.kill()
             return None
         lines = process.stdout.read().splitlines()
@@ -98,7 +110,7 @@ def disagreement(operation, adjacency, ours, theirs):
     return np.abs(theirs / ours - 1).max()
 
 
-def race(operation, graph, adjacency, query, peers, python):
+def race(operation, graph, adjacency, query, peers, python, clock):
     case = {"graph": graph, "vertices": adjacency.shape[0], "edges": adjacency.nnz // 2}
     small = cases.mesh(40, 40).adjacency()
     warm = np.array([[0, 1], [5, 900]]) if query.ndim == 2 else np.arange(0, 1600, 9)
@@ -118,7 +130,7 @@ def race(operation, graph, adjacency, query, peers, python):
             for setting in settings:
                 ours, limit = tool == "starmesh", min(1.25 * best + 0.3, LONGEST_RUN)
                 command = command_for(operation, tool, setting, python, folder)
-                found = run(command, folder, None if ours else limit)
+                found = run([*command, clock], folder, clock, None if ours else limit)
                 row = case | {"asked": len(query), "tool": tool, "setting": setting}
                 if found is None:
                     rows.append(row | {"seconds": limit, "stopped": True})
@@ -184,12 +196,16 @@ def main():
     parser.add_argument("operations", nargs="*", default=list(PEERS))
     parser.add_argument("--graph", action="append", choices=cases.GRAPHS)
     parser.add_argument("--output", type=Path, default=Path("results/benchmarks"))
+    parser.add_argument(
+        "--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine"
+    )
     arguments = parser.parse_args()
     python = os.environ.get("PEERS_PYTHON", sys.executable)
     for operation in arguments.operations:
         peers = dict(installed(PEERS[operation], python))
         tables = [
-            race(operation, *case, peers, python) for case in queries(operation, arguments.graph)
+            race(operation, *case, peers, python, arguments.clock)
+            for case in queries(operation, arguments.graph)
         ]
         if tables:
             with atomic_path(arguments.output / f"{operation}.csv") as path:

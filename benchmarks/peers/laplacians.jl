@@ -1,5 +1,5 @@
 # Times Laplacians.jl's `sparsify` on one case, and reports as benchmarks/kernels/contestants.py does.
-# Usage: julia laplacians.jl CHECKOUT EPSILON FOLDER
+# Usage: julia laplacians.jl CHECKOUT EPSILON FOLDER wall|cpu
 # Only the files that `sparsify` needs are loaded, so the package's dependencies need no installing.
 
 module Laplacians
@@ -20,13 +20,16 @@ function load(path)
     sparse(rows .+ 1, columns .+ 1, collect(reinterpret(Float64, weights)))
 end
 
-function main(epsilon, folder)
+function main(epsilon, folder, clock)
+    now() = clock == "cpu" ? ccall(:clock, Clong, ()) / 1e6 : time_ns() / 1e9
     Random.seed!(0)
     Laplacians.sparsify(load(joinpath(folder, "warm-up.bin")); ep=epsilon)
     adjacency, times, answer = load(joinpath(folder, "case.bin")), Float64[], nothing
     println("started"); flush(stdout)
     while length(times) < 25 && sum(times) < (length(times) < 2 ? 4 : 0.4)
-        push!(times, @elapsed answer = Laplacians.sparsify(adjacency; ep=epsilon))
+        started = now()
+        answer = Laplacians.sparsify(adjacency; ep=epsilon)
+        push!(times, now() - started)
         length(times) == 1 && (println("answered"); flush(stdout))
     end
     rows, columns, weights = findnz(answer)
@@ -34,4 +37,4 @@ function main(epsilon, folder)
     println("{\"seconds\": $(minimum(times))}")
 end
 
-main(parse(Float64, ARGS[2]), ARGS[3])
+main(parse(Float64, ARGS[2]), ARGS[3], ARGS[4])

@@ -16,7 +16,12 @@ from starmesh.laplacian.resistance.effective import (
     pair_resistances,
     terminal_resistances,
 )
-from starmesh.laplacian.resistance.estimated import sketched_resistances, solved_resistances
+from starmesh.laplacian.resistance.estimated import (
+    sketched_resistances,
+    smoothed_leverages,
+    solved_resistances,
+)
+from starmesh.laplacian.resistance.thin import thin_resistances
 
 
 def by_inverse(graph, u, v):
@@ -93,6 +98,31 @@ def test_a_sketch_has_its_stated_deviation_and_finds_a_weak_bridge():
     assert ratio.std() < 0.11
     low, high = chi2.interval(1 - 1e-4 / graph.m, 200)
     assert low < 200 * ratio.min() < 200 * ratio.max() < high
+
+
+def test_smoothed_leverages_are_unbiased_and_nearly_exact_on_an_expander():
+    graph = barbell(150, 1e-6)
+    edges, solver = graph.edges(), IterativeSolver(graph)
+    exact = edges.weights * edge_resistances(graph)
+    ratios = np.array([smoothed_leverages(solver, np.random.default_rng(s)) for s in range(40)])
+    ratios /= exact
+    assert np.abs(ratios.mean(axis=0) - 1)[exact < 0.9].max() < 0.04
+    assert ratios.std() < 0.04  # a plain sketch with as many projections has 0.35
+    assert ratios[:, exact > 0.9].mean() > 0.8
+
+
+@pytest.mark.parametrize("orders", [0, 2, 30])
+def test_thin_graphs_are_exact_or_declined(orders):
+    graph = random_graph(24, 34, 3, orders)
+    component = graph.components()[1]
+    u, v = np.nonzero(np.triu(component[:, None] == component, 1))
+    declined = 0
+    for pair in zip(u[::9], v[::9], strict=True):
+        found = thin_resistances(graph, *np.array(pair, np.int32)[:, None])
+        declined += found is None
+        if found is not None:
+            assert found[0] == pytest.approx(rational_resistance(graph, *pair), rel=1e-12, abs=0)
+    assert (declined > 0) == (orders == 30)
 
 
 def test_a_graph_that_fills_in_is_solved_iteratively():

@@ -162,7 +162,7 @@ def test_what_sites_remember_does_not_change_a_result():
 @pytest.mark.parametrize("exact_check", [True, False])
 def test_sparsify_gives_a_small_subgraph_within_epsilon(exact_check, monkeypatch):
     if not exact_check:
-        monkeypatch.setattr(check, "choose_plan", lambda *_, **__: None)
+        monkeypatch.setattr(check, "choose_method", lambda graph, *_: IterativeSolver(graph))
     sparse = verified.sparsify(DENSE, 0.4, np.random.default_rng(0))
     assert 0.3 < np.abs(eigenvalues(DENSE, sparse) - 1).max() <= 0.4
     assert sparse.m < DENSE.m / 4

@@ -5,18 +5,19 @@ from functools import cached_property
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.choice import choose_plan
+from starmesh.laplacian.choice import choose_method
 from starmesh.laplacian.iterative import IterativeSolver
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.resistance.exact import PASSES
 from starmesh.laplacian.spectrum.pencil import Comparison, IterativePencil, Pencil
-from starmesh.laplacian.spread import normalised, rescaled
+from starmesh.laplacian.spread import rescaled
 from starmesh.sparsifiers.scores import ADVICE, JOB
 
 MARGIN = 1e-9  # of an error, for rounding in the check and in the coordinator's elimination
 SMALLEST_EPSILON = 1e-7
 WIDEST_SPREAD = 430  # orders of magnitude; beyond it, the check's arithmetic underflows
 CHECKS = 5  # eliminations that a typical search takes
+SOLVES = 12  # of a block, that the scores and a typical search take instead
 
 
 class Check:
@@ -39,13 +40,13 @@ class Check:
             return approximate.m == self.graph.m
         if not (self.is_possible and np.isfinite(approximate.weights).all()):
             return False
-        if self.plan:
-            test: Comparison = Pencil(self.graph, approximate, self.plan)
+        if isinstance(method := self.method, Plan):
+            test: Comparison = Pencil(self.graph, approximate, method)
         else:
-            exact, exponent, solver = self._iterative
-            test = IterativePencil(exact, rescaled(approximate, exponent), solver, self.rng)
+            approximate = rescaled(approximate, method.exponent)
+            test = IterativePencil(method.scaled, approximate, method, self.rng)
         try:
-            return test.is_above(1 - epsilon + MARGIN) and test.is_below(1 + epsilon - MARGIN)
+            return test.is_between(1 - epsilon + MARGIN, 1 + epsilon - MARGIN)
         except ValueError:  # an edge of L underflowed in an elimination, and its rounding did not
             return False
 
@@ -58,11 +59,6 @@ class Check:
         )
 
     @cached_property
-    def plan(self) -> Plan | None:
-        """None where an iterative solver costs less than elimination."""
-        return choose_plan(self.graph, PASSES + CHECKS, solves=12 * CHECKS, job=JOB, advice=ADVICE)
-
-    @cached_property
-    def _iterative(self) -> tuple[Graph, int, IterativeSolver]:
-        graph, exponent = normalised(self.graph)
-        return graph, exponent, IterativeSolver(graph)
+    def method(self) -> Plan | IterativeSolver:
+        """A plan of elimination, or a solver where that costs less."""
+        return choose_method(self.graph, PASSES + CHECKS, SOLVES, JOB, ADVICE)

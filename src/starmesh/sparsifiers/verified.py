@@ -8,6 +8,8 @@ import numpy as np
 from starmesh.coordinator.coding.edges import RoundedGraph
 from starmesh.coordinator.wire import round_weights
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.multifrontal.plan import Plan
+from starmesh.laplacian.resistance.estimated import smoothed_leverages
 from starmesh.sparsifiers.check import SMALLEST_EPSILON, Check
 from starmesh.sparsifiers.precision import grid_for, rounded_by_leverage
 from starmesh.sparsifiers.scores import leverages_by
@@ -142,8 +144,10 @@ class Sparsifier:
 
     @cached_property
     def _sampler(self) -> StratifiedSampler:
-        scores = leverages_by(self._graph, self._check.plan, np.random.default_rng([self._seed, 0]))
-        return StratifiedSampler.of(self._graph, scores)
+        method, rng = self._check.method, np.random.default_rng([self._seed, 0])
+        if isinstance(method, Plan):
+            return StratifiedSampler.of(self._graph, leverages_by(self._graph, method, rng))
+        return StratifiedSampler.of(self._graph, smoothed_leverages(method, rng))
 
 
 def _rounded(edges: Edges, bits: int) -> Edges:

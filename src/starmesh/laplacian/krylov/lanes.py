@@ -38,10 +38,6 @@ def store(block: Block, v: Any, row: Block) -> None:
     block[v] = row
 
 
-def prefetch(block: Block, v: Any) -> None:
-    """Start bringing row v into the cache."""
-
-
 def widened(row: Block) -> Block:
     """The row in float64."""
     return row.astype(np.float64)
@@ -76,7 +72,6 @@ def _is_block(block: types.Type) -> bool:
 
 type_callable(load)(lambda _: lambda block, v: _Row(block.dtype) if _is_block(block) else None)
 type_callable(store)(lambda _: lambda block, v, row: types.none if _is_block(block) else None)
-type_callable(prefetch)(lambda _: lambda block, v: types.none if _is_block(block) else None)
 type_callable(widened)(lambda _: lambda row: _Row(types.float64))
 type_callable(zeros_like)(lambda _: lambda row: row)
 type_callable(larger)(lambda _: lambda left, right: left if left == right else None)
@@ -110,16 +105,6 @@ def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     block, _, row = signature.args
     value = _converted(context, builder, arguments[2], row, _Row(block.dtype))
     builder.store(value, _address(context, builder, signature, arguments), align=4)
-    return context.get_dummy_value()
-
-
-@lower_builtin(prefetch, types.Array, types.Integer)
-def _prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    word, pointer = ir.IntType(32), ir.IntType(8).as_pointer()
-    kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
-    function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-    address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
-    builder.call(function, [address, word(0), word(3), word(1)])  # to read, keep near, as data
     return context.get_dummy_value()
 
 

@@ -13,8 +13,9 @@ from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 
 # Beyond these, fronts are faster (benchmarks/kernels/race.py).
-MOST_VERTICES = 20_000
+MOST_VERTICES = 10_000
 MOST_EDGES = 1.6  # per vertex
+HIGHEST_DEGREE = 200  # of a vertex, before or during the elimination
 MOST_FILL = 6  # entries of C per edge
 WIDEST_RANGE = 1e100  # weights lie between this and its inverse, so that nothing leaves the floats
 WORST_CANCELLATION = 1e6  # Σ 1/D on the paths, over the resistance; rounding grows by its root
@@ -23,25 +24,25 @@ WORST_CANCELLATION = 1e6  # Σ 1/D on the paths, over the resistance; rounding g
 def thin_resistances(graph: Graph, sources: Vertices, targets: Vertices) -> Floats | None:
     """The resistances of connected pairs, or None if the graph or its weights do not suit."""
     n, weights = graph.n, graph.weights
-    if n > MOST_VERTICES or graph.m > MOST_EDGES * n:
+    if n > MOST_VERTICES or graph.m > MOST_EDGES * n or graph.degrees().max() > HIGHEST_DEGREE:
         return None
     if weights.max() > WIDEST_RANGE or weights.min() < 1 / WIDEST_RANGE:
         return None
     roles, sizes = np.full(n, FREE, np.int32), np.ones(n, np.int64)
-    order = minimum_degree(graph.indptr, graph.indices, roles, sizes, n)
+    order = minimum_degree(graph.indptr, graph.indices, roles, sizes, HIGHEST_DEGREE)
     position = np.empty(n, np.int32)
     position[order] = np.arange(n, dtype=np.int32)
-    fits, *factor = _factor(graph.rows, order, position, MOST_FILL * graph.m)
+    fits, factor = _factor(graph.rows, order, position, MOST_FILL * graph.m)
     values = np.empty(len(sources))
-    return (
-        values if fits and _measure(*factor, position[sources], position[targets], values) else None
-    )
+    if fits and _measure(*factor, position[sources], position[targets], values):
+        return values
+    return None
 
 
 @kernel
 def _factor(
     rows: Rows, order: Vertices, position: Vertices, capacity: int
-) -> tuple[bool, Integers, Vertices, Floats, Floats, Vertices]:
+) -> tuple[bool, tuple[Integers, Vertices, Floats, Floats, Vertices]]:
     """Left-looking elimination on weights, which never subtracts. Vertices go by position.
 
     Returns:
@@ -82,7 +83,7 @@ def _factor(
             i = later[e]
             fractions[e], star[i], parent[j] = star[i] / pivots[j], 0.0, min(parent[j], i)
             column[e], link[e], head[i] = j, head[i], e
-    return end <= capacity, starts, later, fractions, pivots, parent
+    return end <= capacity, (starts, later, fractions, pivots, parent)
 
 
 @kernel

@@ -1,6 +1,7 @@
 """Tests of how two Laplacians compare. Their difference is a graph with signed weights."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.spectrum.lanczos import random_demands
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.jit import kernel
+from starmesh.support.threads import parallel_map
 
 SQUARED_RESIDUALS = 1e-3  # a wrong pass then has probability under 2.7e-15 per preconditioner
 MOST_STEPS = 250  # a pair so close to the bound that it needs more is turned down
@@ -33,6 +35,10 @@ class Comparison(ABC):
     def is_below(self, high: float) -> bool:
         """Whether L' ≺ high·L."""
         return self._is_definite(self._combined(1, -1 / high))
+
+    def is_between(self, low: float, high: float) -> bool:
+        """Whether low·L ≺ L' ≺ high·L."""
+        return self.is_above(low) and self.is_below(high)
 
     def _combined(self, of_exact: float, of_approximate: float) -> Graph:
         exact, factor = self._exact, of_approximate * self._scale
@@ -77,6 +83,16 @@ class IterativePencil(Comparison):
     ) -> None:
         super().__init__(exact, approximate, 1.0)
         self._solver, self._rng = solver, rng
+
+    def is_between(self, low: float, high: float) -> bool:
+        """Each side takes a thread and a random stream of its own."""
+        below, above = (
+            IterativePencil(self._exact, self._approximate, self._solver, rng)
+            for rng in self._rng.spawn(2)
+        )
+        sides, verdicts = [partial(above.is_above, low), partial(below.is_below, high)], [True]
+        parallel_map(lambda side: verdicts.append(all(verdicts) and side()), sides)
+        return all(verdicts)
 
     def _is_definite(self, signed: Graph) -> bool:
         solver, exact = self._solver, self._exact
