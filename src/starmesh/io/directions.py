@@ -1,12 +1,15 @@
 """Comparing the two directions of edges that a list gives both ways."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.support.arrays import Mask
+from starmesh.support.arrays import Mask, Vertices
+from starmesh.support.jit import kernel
 from starmesh.support.threads import parallel_map
 
 EQUAL = 1e-12  # relative
@@ -17,37 +20,56 @@ class Directions:
 
     def __init__(self, both: Graph, rows: Edges, parallel: Literal["sum", "min"]) -> None:
         """`both` is the graph of all the rows, with repeats merged as `parallel` says."""
-        self._both, self._rows = both, rows
+        self._both, self._rows, self._parallel = both, rows, parallel
+        self._mirrored = not _imbalance(rows.sources, rows.targets, rows.weights.view(np.uint64))
+        self.two_way: int = both.m
+        if not self._mirrored:
+            self.two_way = sum(way.m for way in self._ways) - both.m
+
+    @cached_property
+    def _ways(self) -> list[Graph]:
+        rows, n = self._rows, self._both.n
         ways = rows.sources < rows.targets, rows.sources > rows.targets
-        self._up, self._down = parallel_map(
-            lambda way: Graph.from_edges(both.n, rows[way], parallel), ways
-        )
-        self.two_way: int = self._up.m + self._down.m - both.m
+        return parallel_map(lambda way: Graph.from_edges(n, rows[way], self._parallel), ways)
 
     def are_mostly_two_way(self) -> bool:
         """Whether reversed repeats look like the two directions of one edge, not like circuits."""
         return self.two_way > max(1, self._both.m / 2)
 
     def are_symmetric(self) -> bool:
-        return self.two_way == self._both.m and bool(_equal(self._up, self._down).all())
+        return self._mirrored or (self.two_way == self._both.m and bool(_equal(*self._ways).all()))
 
     def mean(self) -> Graph:
         """Of conductances: each edge with the mean of the directions that are listed."""
         if self.two_way == self._both.m:
             return replace(self._both, weights=self._both.weights / 2)
-        ways = self._up.adjacency().sign() + self._down.adjacency().sign()
+        up, down = self._ways
+        ways = up.adjacency().sign() + down.adjacency().sign()
         return replace(self._both, weights=self._both.weights / ways.data)
 
     def unmatched(self) -> tuple[int, int]:
         """How many edges have no reverse of equal weight, and the first row of such an edge."""
         shifted = (
-            replace(way, weights=np.where(way.weights == 0, -1, way.weights))
-            for way in (self._up, self._down)
+            replace(way, weights=np.where(way.weights == 0, -1, way.weights)) for way in self._ways
         )
         up, down = Graph.aligned(*shifted)
         differ = replace(up, weights=np.where(_equal(up, down), 0.0, 1.0)).adjacency()
         faulty = differ[self._rows.sources, self._rows.targets]
         return int(differ.sum()) // 2, int(faulty.argmax())
+
+
+@kernel
+def _imbalance(sources: Vertices, targets: Vertices, weight_bits: NDArray[np.uint64]) -> np.uint64:
+    """The 64-bit hashes of the upward rows less those of the downward ones: 0 if they pair off."""
+    total = np.uint64(0)
+    for e in range(len(sources)):
+        u, v, mixed = sources[e], targets[e], np.uint64(0)
+        for word in (np.uint64(min(u, v)), np.uint64(max(u, v)), weight_bits[e], np.uint64(0)):
+            mixed = (mixed + word + np.uint64(1)) * np.uint64(0xD6E8FEB86659FD93)
+            mixed ^= mixed >> np.uint64(32)
+        if u != v:
+            total = total + mixed if u < v else total - mixed
+    return total
 
 
 def _equal(first: Graph, second: Graph) -> Mask:

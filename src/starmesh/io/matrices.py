@@ -202,7 +202,7 @@ def list_matrix(
         rows = edges if len(kept) == len(edges) else edges[kept]
         return Listing(origin, labels, rows, lambda row: place(kept[row]), directed=True)
 
-    n, digits = len(labels), printed_digits()[filled] if printed_digits else None
+    n, digits = len(labels), (lambda: printed_digits()[filled]) if printed_digits else None
     excess, ignored = diagonal_excess(n, edges[filled], entries.dtype, digits)
     if (excess < 0).any():
         in_row = edges.sources == excess.argmin()

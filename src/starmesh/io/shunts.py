@@ -1,5 +1,6 @@
 """Telling a Laplacian's shunts from the rounding of its entries."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ SPARE_FLOAT32_BITS = 4
 
 
 def diagonal_excess(
-    n: int, entries: Edges, dtype: np.dtype[Any], printed_digits: Floats | None
+    n: int, entries: Edges, dtype: np.dtype[Any], printed_digits: Callable[[], Floats] | None
 ) -> tuple[Floats, Floats]:
     """Each row's sum, as a shunt or else as what rounding explains.
 
@@ -24,7 +25,7 @@ def diagonal_excess(
         n: The number of rows.
         entries: The entries that are not 0, diagonal included.
         dtype: The type that they had.
-        printed_digits: The significant digits of each, if they were read from text.
+        printed_digits: Gives the significant digits of each, if they were read from text.
 
     Returns:
         The shunts, negative where a row falls short, and the sums that were put down to rounded
@@ -45,7 +46,7 @@ def diagonal_excess(
     slack = noise
     if precision < 1e-10 and _were_float32(sizes[~whole]):
         slack = float(np.finfo(np.float32).eps) * totals * growth
-    digits = _shortest_digits(sizes) if printed_digits is None else printed_digits
+    digits = _shortest_digits(sizes) if printed_digits is None else printed_digits()
     last_place = _last_places(sizes, digits)
     long = digits >= FEWEST_ROUNDED_DIGITS
     if (excess < -slack).any():

@@ -6,8 +6,10 @@ from typing import Any
 
 from starmesh.graphs.labels import Labels, in_label_order
 from starmesh.io.attributes import AttributedEdges
+from starmesh.io.formats.edge_table import list_table
 from starmesh.io.listing import Listing
 from starmesh.io.options import ReadOptions
+from starmesh.io.tables.table import parse_table
 from starmesh.support.errors import InputError
 
 # The first line that is no comment, with any separator, or any early line, with blanks.
@@ -16,7 +18,7 @@ ANNOUNCEMENT = re.compile(
     re.MULTILINE,
 )
 
-_ONLY_A_WEIGHT = re.compile(r"'weight': ([\d.e+-]+)\}")
+_ONLY_A_WEIGHT = re.compile(r" \{(?:'weight':( [\d.e+-]+))?\}$", re.MULTILINE)
 _NUMPY_SCALAR = re.compile(r"\bnp\.\w+\(([^()]*)\)")
 _NOT_FINITE = re.compile(r"(?<=: )-?(inf|nan)(?=[,}])")
 
@@ -25,6 +27,9 @@ def list_networkx_list(text: str, origin: str, options: ReadOptions) -> Listing:
     announcement = ANNOUNCEMENT.match(text)
     assert announcement
     separator = announcement[1] or " "
+    plain = _ONLY_A_WEIGHT.sub(r"\1", _NUMPY_SCALAR.sub(r"\1", text) if "np." in text else text)
+    if separator == " " and "{" not in plain and not options.columns:  # the usual case, in bulk
+        return list_table(parse_table([plain], origin, options, lambda row: False, separator))
     ends: tuple[list[str], list[str]] = [], []
     data, rows = [], []
     for row, line in enumerate(map(str.strip, text.split("\n")), 1):
@@ -52,11 +57,7 @@ def list_networkx_list(text: str, origin: str, options: ReadOptions) -> Listing:
 
 def _attributes(rest: str) -> dict[Any, Any] | None:
     """The dictionary of which `rest` is all but the opening brace."""
-    if rest == "}":
-        return {}
     rest = _NUMPY_SCALAR.sub(r"\1", rest)
-    if weight := _ONLY_A_WEIGHT.fullmatch(rest):
-        return {"weight": weight[1]}
     try:
         value = ast.literal_eval("{" + _NOT_FINITE.sub(r"'\g<0>'", rest))
     except (ValueError, SyntaxError, TypeError, RecursionError):
