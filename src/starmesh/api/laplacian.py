@@ -40,23 +40,44 @@ Sparsifier = str | Callable[[Graph, float, np.random.Generator], Graph]
 
 @overload
 def schur_complement(
-    adjacency: Own, terminals: Iterable[Hashable], *, weight: str | None = ...
+    adjacency: Own,
+    terminals: Iterable[Hashable],
+    *,
+    epsilon: float | None = ...,
+    seed: int = ...,
+    weight: str | None = ...,
 ) -> Own: ...
 @overload
 def schur_complement(
-    adjacency: GraphLike, terminals: Iterable[Hashable], *, weight: str | None = ...
+    adjacency: GraphLike,
+    terminals: Iterable[Hashable],
+    *,
+    epsilon: float | None = ...,
+    seed: int = ...,
+    weight: str | None = ...,
 ) -> GraphResult: ...
 def schur_complement(
-    adjacency: GraphLike, terminals: Iterable[Hashable], *, weight: str | None = "weight"
+    adjacency: GraphLike,
+    terminals: Iterable[Hashable],
+    *,
+    epsilon: float | None = None,
+    seed: int = 0,
+    weight: str | None = "weight",
 ) -> GraphResult:
     """Kron reduction: the graph on the terminals that keeps every resistance between them.
 
     Elimination never subtracts (Grassmann, Taksar and Heyman, 1985), so each weight of the result
     is right to a relative 1e-12, however far apart the input's weights lie.
 
+    That result S is usually dense. With `epsilon` it is a sparse graph H instead, found in
+    near-linear time (Kyng and Sachdeva, 2016) and verified to have (1-ε) S ≼ H ≼ (1+ε) S. The bound
+    fails with probability under 1e-9. docs/sparse.md gives the method and its limits.
+
     Args:
         adjacency: The graph.
         terminals: The vertices to keep.
+        epsilon: The error allowed, above 0 and at most 1. Without it the result is exact.
+        seed: With `epsilon`, the same seed gives the same result.
         weight: The edge attribute of a NetworkX graph or the column of a file. None counts every
             edge as 1.
 
@@ -65,15 +86,22 @@ def schur_complement(
         shunts is never eliminated, and follows the terminals.
 
     Raises:
-        TooLargeError: The result, which is usually dense, cannot fit in memory.
+        TooLargeError: The job cannot fit in memory.
 
     Example:
         >>> schur_complement([[0, 1, 0], [1, 0, 1], [0, 1, 0]], [0, 2]).toarray().round(9).tolist()
         [[0.0, 0.5], [0.5, 0.0]]
     """
+    require_seed(seed)
+    epsilon = None if epsilon is None else checked_epsilon(epsilon)
     whole = load(adjacency, "conductance", weight=weight)
     kept = with_ground(whole.labels.find_terminals(terminals), whole.ground)
-    reduced = complement.schur_complement(whole.graph, kept)
+    if epsilon is None:
+        reduced = complement.schur_complement(whole.graph, kept)
+    else:
+        from starmesh.sparsifiers.schur.complement import sparse_complement
+
+        reduced = sparse_complement(whole.graph, kept, epsilon, np.random.default_rng(seed))
     return like([adjacency], on_vertices(reduced, kept, whole.labels, whole.ground), weight)
 
 

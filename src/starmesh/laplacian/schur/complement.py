@@ -16,10 +16,10 @@ from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.memory import require_memory
+from starmesh.support.wording import option
 
 BYTES_PER_ENTRY = 12  # an index and a weight
 MANY_TERMINALS = 10_000  # from here, the result's size is checked before any ordering
-_FEWER_TERMINALS = "choose fewer terminals, or sparsify the graph and keep all its vertices"
 _PAIRS_INSTEAD = "it fills in too much; ask for the resistances of the pairs that you need instead"
 
 
@@ -48,9 +48,10 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
         [1.0]
     """
     kept = checked_terminals(graph.n, terminals)
+    advice = f"allow an error with {option('epsilon')} for a sparse result, or keep fewer terminals"
     if MANY_TERMINALS <= len(kept) < graph.n:
         size = len(core_and_boundary(graph, kept)[1]) ** 2 * (8 + BYTES_PER_ENTRY)
-        require_memory(size, f"a dense result on {len(kept):,} terminals", _FEWER_TERMINALS)
+        require_memory(size, f"a dense result on {len(kept):,} terminals", advice)
     require_workable_spread(graph)
     if graph.n > LARGEST_DENSE:
         graph, kept = peeled(graph, kept)
@@ -61,16 +62,16 @@ def schur_complement(graph: Graph, terminals: ArrayLike) -> Graph:
     ordering = best_ordering(graph, kept)
     if schur_prefers_iteration(graph, len(kept), ordering) and (rest := without_core(graph, kept)):
         return schur_complement(rest, kept)
-    return schur_by_ordering(graph, ordering)
+    return schur_by_ordering(graph, ordering, advice)
 
 
-def schur_by_ordering(graph: Graph, ordering: Ordering) -> Graph:
+def schur_by_ordering(graph: Graph, ordering: Ordering, advice: str = _PAIRS_INSTEAD) -> Graph:
     """The Schur complement on the vertices that an ordering leaves."""
-    require_memory(ordering.least_bytes, "eliminating this graph", _PAIRS_INSTEAD)
+    require_memory(ordering.least_bytes, "eliminating this graph", advice)
     plan = make_plan(graph, ordering)
     remainder = Remainder(graph, plan.fronts)
     size = plan.bytes + remainder.most_entries * BYTES_PER_ENTRY
-    require_memory(size, "eliminating this graph", _PAIRS_INSTEAD)
+    require_memory(size, "eliminating this graph", advice)
     return remainder.collect(eliminate(graph, plan))
 
 

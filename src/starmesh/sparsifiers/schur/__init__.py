@@ -1,0 +1,1 @@
+"""Sparse Schur complements: approximate elimination, thinning, and the check of the result."""

@@ -1,0 +1,69 @@
+"""The loop that eliminates approximately, thins the result and checks it.
+
+The constants trade edges against the check's steps. benchmarks/sparse_schur.py measures both.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.sparsifiers.schur.check import Check
+from starmesh.sparsifiers.schur.elimination import approximate_complement
+from starmesh.sparsifiers.schur.sketch import embed, sketched_leverages
+from starmesh.sparsifiers.schur.solver import block_solver
+from starmesh.sparsifiers.stratified import StratifiedSampler
+from starmesh.support.arrays import Vertices
+
+ATTEMPTS = 6
+RATE_GROWTH = 2  # per failed attempt
+TIGHTENING = 0.87  # of the error that a sample is sized for, per failed attempt
+LARGEST_EPSILON = 0.6  # sparser samples come too near to falling apart
+AIM = 0.87  # of ε: the error that a sample is sized for
+SURPLUS = 1.15  # times the edges that ε needs; where those are few, it buys a much shorter check
+LEAST_RATE = 0.65  # times ln(t)/ε: at lower rates, a few unlucky vertices decide the error
+
+
+def sampled_complement(
+    graph: Graph, terminals: Vertices, epsilon: float, rounding: float, rng: np.random.Generator
+) -> Graph | None:
+    """A sparse Schur complement that has passed the check, or None if no sample did.
+
+    Args:
+        graph: The graph, whose heaviest weights lie near 1. Each component has terminals.
+        terminals: The distinct vertices that stay.
+        epsilon: The error allowed.
+        rounding: As for `Check`.
+        rng: For the samples and the checks.
+    """
+    epsilon, solver = min(epsilon, LARGEST_EPSILON), block_solver(graph)
+    check = Check(solver, terminals, rounding)
+    for attempt in range(ATTEMPTS):
+        points = embed(solver, 4 if attempt else 2, rng)
+        rate = rate_for(epsilon) * RATE_GROWTH**attempt
+        reduced, strengths = approximate_complement(graph, terminals, points, rate, rng)
+        points = points[terminals]
+        sampler = StratifiedSampler.of(reduced, sketched_leverages(reduced, points))
+        edges, _ = sampler.draw(_size_for(sampler, epsilon * TIGHTENING**attempt), rng)
+        sample = Graph.from_edges(reduced.n, replace(sampler, strengths=strengths).balanced(edges))
+        del reduced, sampler, points, edges
+        verdict = check.verdict(sample, epsilon, rng)
+        if verdict.passed:
+            return replace(sample, weights=sample.weights * verdict.scale)
+    return None
+
+
+def rate_for(epsilon: float) -> float:
+    """The elimination's edges per unit of leverage, which leave an error of about ε/2."""
+    return 5 / epsilon**2 + 25 / epsilon
+
+
+def _size_for(sampler: StratifiedSampler, epsilon: float) -> int:
+    """The edges that typically pass the check.
+
+    The error is fitted by a geometric mean of the average vertex's deviation and the worst's.
+    """
+    t, rates, sizes = sampler.graph.n, sampler.rates[1:], sampler.sizes[1:]
+    errors = 0.88 * (sampler.variances[1:] / t / rates * np.log(t)) ** 0.25
+    aimed, needed = np.interp([-AIM * epsilon, -epsilon], -errors, sizes)
+    return int(max(aimed, SURPLUS * needed, sampler.size_at(LEAST_RATE * np.log(t) / epsilon))) + 1
