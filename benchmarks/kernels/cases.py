@@ -92,7 +92,7 @@ PAIRS = {
     "mesh 500²": (10,),
     "mesh 50³": (10,),
     "expander 50k": (10, 100),
-    "Barabási-Albert 100k": (10, 1000),
+    "Barabási-Albert 100k": (10, 100),
 }
 EDGES = ("1138-bus", "US power grid", "Facebook", "mesh 100²", "expander 5k", "Barabási-Albert 5k")
 

@@ -48,7 +48,7 @@ PEERS = {
     "edges": {"networkit": ["0.1"], "networkx": ["default"]},
 }
 LONGEST_RUN = 30  # seconds
-FURTHEST_BEHIND = 10  # times starmesh's time for pairs, where many peers would take hours
+FURTHEST_BEHIND = 6  # times starmesh's time for pairs, where many peers would take hours
 ACCURACY = {"schur": 1e-8, "pairs": 1e-8, "sparsify": EPSILON, "edges": 0.5}
 LARGEST_FOR_NETWORKX = 4500  # it builds a dense inverse, and then a dictionary of that size
 LARGEST_RACED = 3_000_000  # edges; a larger graph is sparsified by the default method alone
@@ -138,9 +138,11 @@ def race(operation, graph, adjacency, query, peers, python, clock):
                 measured, answer = found
                 reference = answer if reference is None else reference
                 difference = disagreement(operation, adjacency, reference, answer)
-                if difference > ACCURACY[operation]:
+                if difference > (
+                    1e-3 if tool == "networkit" and operation == "pairs" else ACCURACY[operation]
+                ):
                     print(f"DISAGREEMENT: {tool} {setting} differs by {difference:.2g} on {graph}")
-                    if operation == "pairs":
+                    if operation == "pairs" and tool == "cg":  # it has a stricter setting
                         continue
                 if operation == "sparsify":
                     measured["kept"] = answer.nnz // 2

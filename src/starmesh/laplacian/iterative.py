@@ -3,16 +3,18 @@
 import threading
 from collections.abc import Callable, Iterator
 from copy import copy
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+import scipy.sparse as sp
 
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.krylov.forest import Forest
 from starmesh.laplacian.krylov.gradients import Gradients, multiply
-from starmesh.laplacian.krylov.lanes import LANES, Block, zero_block
+from starmesh.laplacian.krylov.lanes import LANES, Block, zero_block, zero_blocks
 from starmesh.laplacian.krylov.preconditioner import Factor, approximate_elimination, diagonal
+from starmesh.laplacian.krylov.relaxation import relax
 from starmesh.laplacian.krylov.scaling import add_scaled, normalise, scale, subtract_from
 from starmesh.laplacian.spread import normalised
 from starmesh.support.arrays import Floats, Integers, Vertices
@@ -29,6 +31,9 @@ ROUNDING = 1e-6  # relative; `solve` accepts this much where floats cannot meet 
 
 Solve = Callable[[Floats], Floats]
 """A map from currents (n,) to potentials (n,)."""
+
+Method = Callable[[Block, Floats, float], tuple[Block, bool]]
+"""From demands, and absolute and relative goals, to potentials and whether it kept its pace."""
 
 
 def demand_of_flows(n: int, edges: Edges, flows: Floats) -> Floats:
@@ -71,11 +76,12 @@ class Solution(NamedTuple):
 
 
 class IterativeSolver:
-    """Conjugate gradients on blocks of eight right-hand sides, one block per thread.
+    """Iterative refinement on blocks of eight right-hand sides, one block per thread.
 
-    Passes run in float32 and are refined in float64. A probe chooses between the diagonal and an
-    approximate elimination as the preconditioner. A block that stalls moves on to elimination, and
-    then to float64. Calls share no state that affects a result, so any threads may make them.
+    A block that stalls moves on to the next method: over-relaxation, conjugate gradients under the
+    diagonal, then under an approximate elimination, all in float32, and last the same in float64.
+    A probe decides whether to skip the first two. Calls share no state that affects a result, so
+    any threads may make them.
 
     Args:
         graph: A graph that `spread.is_well_scaled` accepts.
@@ -109,7 +115,7 @@ class IterativeSolver:
         require_convergence(found, max(tolerance, ROUNDING))
         return found.potentials.reshape(demands.shape)
 
-    def bounded(self, demands: Floats, tolerance: float = 1e-10) -> Solution:
+    def bounded(self, demands: Floats | sp.coo_array, tolerance: float = 1e-10) -> Solution:
         """Solve L X = B, and bound each column's error.
 
         Args:
@@ -118,11 +124,19 @@ class IterativeSolver:
             tolerance: The aim for each error, relative to the solution's norm in L. Rounding may
                 keep a bound above it, typically from 1e-12 down.
         """
-        firsts = range(0, max(1, demands.shape[1]), LANES)
-        parts = parallel_map(lambda i: self._refine(demands[:, i : i + LANES], tolerance), firsts)
-        if len(parts) == 1:
-            return parts[0]
-        return Solution(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
+        count = demands.shape[1]
+        if count <= LANES:
+            return self._refine(demands, tolerance)
+        columns = demands if isinstance(demands, np.ndarray) else demands.toarray()
+        found = Solution(np.empty(demands.shape), np.empty(count), np.empty(count))
+
+        def fill(first: int) -> None:
+            chosen = slice(first, first + LANES)
+            for whole, part in zip(found, self._refine(columns[:, chosen], tolerance), strict=True):
+                whole[..., chosen] = part
+
+        parallel_map(fill, range(0, count, LANES))
+        return found
 
     def normalised(self) -> "IterativeSolver":
         """The solver of `self.scaled`, which shares what has been built so far."""
@@ -175,24 +189,38 @@ class IterativeSolver:
             run.step(np.arange(LANES) == 0)
         return True
 
-    def _refine(self, columns: Floats, tolerance: float) -> Solution:
+    def _methods(self) -> Iterator[Method]:
+        if self.is_diagonal:
+            yield partial(relax, self._single, self._diagonal.inverses)
+        for factor in self.preconditioners():
+            yield partial(self._descend, factor)
+
+    def _descend(
+        self, factor: Factor, demands: Block, absolute: Floats, relative: float
+    ) -> tuple[Block, bool]:
+        single = factor.inverses.dtype == np.float32
+        run = Gradients(self._single if single else self.scaled.rows, factor, demands)
+        most_steps = MOST_SINGLE_STEPS if single else MOST_STEPS
+        return run.potentials, run.converge(self.forest, absolute, relative, most_steps)
+
+    def _refine(self, columns: Floats | sp.coo_array, tolerance: float) -> Solution:
         """Iterative refinement of up to `LANES` columns, each scaled to lie near 1."""
         (n, count), forest = columns.shape, self.forest
-        demands, potentials, work = (zero_block(n, np.float64) for _ in range(3))
-        demands[:, :count] = columns
+        demands, potentials, work = zero_blocks(3, n, np.float64)
+        if isinstance(columns, np.ndarray):
+            demands[:, :count] = columns
+        else:
+            np.add.at(demands, columns.coords, columns.data)
         sizes = normalise(demands)
         forest.balance(demands)
         errors, energies = np.full(LANES, np.inf), np.zeros(LANES)
-        residual, units, factors = demands, np.ones(LANES), self.preconditioners()
-        factor: Factor | None = next(factors)
-        while factor:
-            single = factor.inverses.dtype == np.float32
-            run = Gradients(self._single if single else self.scaled.rows, factor, residual)
+        residual, units, methods = demands, np.ones(LANES), self._methods()
+        method: Method | None = next(methods)
+        while method:
             goals = tolerance * np.sqrt(energies)
             goals = np.where(errors > goals, goals / units / 2, np.inf)
-            most_steps = MOST_SINGLE_STEPS if single else MOST_STEPS
-            converged = run.converge(forest, goals, 0.9 * tolerance, most_steps)
-            add_scaled(potentials, units[None], run.potentials, forest.roots)
+            correction, converged = method(residual, goals, 0.9 * tolerance)
+            add_scaled(potentials, units[None], correction, forest.roots)
             energies = self._measure(demands, potentials, work)
             if not (energies >= 0).all():  # worse than no solution at all
                 potentials[:], converged = 0, False
@@ -201,7 +229,7 @@ class IterativeSolver:
             if (errors <= goals).all():
                 break
             if not converged or (errors > np.maximum(before / LEAST_GAIN, goals)).any():
-                factor = next(factors, None)
+                method = next(methods, None)
             self._measure(demands, potentials, work)
             forest.balance(work)
             residual, units = work, normalise(work)

@@ -46,41 +46,47 @@ def _grow(
 ) -> tuple[Vertices, Vertices, Floats, Vertices]:
     """Prim's method with one queue per class of weights. A float's top bits are its class.
 
-    The queues are circular lists through `after` and `before`, whose heads follow the n vertices.
+    The heaviest class queues in `order` itself. The other queues are circular lists through `after`
+    and `before`, whose heads follow the n vertices.
     """
-    n = len(indptr) - 1
-    order, parent, resistance = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n)
-    rank, source, weight = np.full(n, -1, np.int16), np.empty(n, np.int32), np.empty(n)
-    after = np.arange(n + CLASSES).astype(np.uint32)
-    before = after.copy()
-    roots = np.empty(n, np.int32)
-    root = top = waiting = settled = heaviest = 0
+    n, heaviest = len(indptr) - 1, 0
     for e in range(len(bits)):
         heaviest = max(heaviest, bits[e] >> 53)
+    order, parent, resistance = np.empty(n, np.int32), np.empty(n, np.int32), np.empty(n)
+    rank, source, weight = np.full(n, -1, np.int16), np.empty(n, np.int32), np.empty(n)
+    after, before = np.empty(n + CLASSES, np.uint32), np.empty(n + CLASSES, np.uint32)
+    for head in range(n, n + CLASSES):
+        after[head] = before[head] = head
+    roots = np.empty(n, np.int32)
+    root = top = waiting = placed = 0
     for place in range(n):
-        if waiting:
-            while after[n + top] == n + top:
-                top -= 1
-            v, waiting = wide(after[n + top]), waiting - 1
-            after[n + top], before[after[v]] = after[v], n + top
-            parent[place], resistance[place] = source[v], 1 / weight[v]
-        else:
-            while rank[root] >= 0:
-                root += 1
-            v, top, parent[place], resistance[place] = root, 0, root, 0.0
-        settled += rank[v] < heaviest
-        order[place], rank[v], roots[v] = v, CLASSES, root
-        if settled == n:  # every vertex has its parent, or waits with one that none can better
+        if place == placed:
+            if waiting:
+                while after[n + top] == n + top:
+                    top -= 1
+                v, waiting = wide(after[n + top]), waiting - 1
+                after[n + top], before[after[v]] = after[v], n + top
+                parent[place], resistance[place] = source[v], 1 / weight[v]
+            else:
+                while rank[root] >= 0:
+                    root += 1
+                v, top, parent[place], resistance[place] = root, 0, root, 0.0
+            order[place], rank[v], placed = v, CLASSES, placed + 1
+        v = wide(order[place])
+        roots[v] = root
+        if placed == n:
             continue
         for e in range(np.uint64(indptr[v]), np.uint64(indptr[v + 1])):
             u, heft = np.uint32(indices[e]), bits[e] >> 53
-            if heft > rank[u] and bits[e] > 0:
-                if rank[u] < 0:
-                    waiting += 1
-                else:
-                    after[before[u]], before[after[u]] = after[u], before[u]
-                settled += heft == heaviest
-                last = before[n + heft]
+            if heft <= rank[u] or bits[e] <= 0:
+                continue
+            if rank[u] >= 0:
+                after[before[u]], before[after[u]], waiting = after[u], before[u], waiting - 1
+            if heft == heaviest:
+                order[placed], parent[placed], resistance[placed] = u, v, 1 / weights[e]
+                rank[u], placed = CLASSES, placed + 1
+            else:
+                last, waiting = before[n + heft], waiting + 1
                 after[last], before[u], after[u], before[n + heft] = u, last, n + heft, u
                 rank[u], source[u], weight[u], top = heft, v, weights[e], max(top, heft)
     return order, parent, resistance, roots

@@ -12,7 +12,7 @@ from starmesh.laplacian.krylov.lanes import (
     load,
     store,
     widened,
-    zero_block,
+    zero_blocks,
     zeros_like,
 )
 from starmesh.laplacian.krylov.preconditioner import Factor
@@ -53,9 +53,8 @@ class Gradients:
 
     def __init__(self, matrix: Matrix, factor: Factor, demands: Block) -> None:
         self._matrix, self._factor, dtype = matrix, factor, matrix[2].dtype
-        self.potentials, self._residual, self._direction, self._work = (
-            zero_block(len(demands), dtype) for _ in range(4)
-        )
+        blocks = zero_blocks(4, len(demands), dtype)
+        self.potentials, self._residual, self._direction, self._work = blocks
         self._residual[:] = demands
         self._rates = np.zeros((2, LANES), dtype)  # the step's length, and the old direction's part
         self._energies, self._gained = np.ones(LANES), np.zeros(LANES)

@@ -28,6 +28,11 @@ def zero_block(n: int, dtype: DTypeLike) -> Block:
     return raw[-raw.ctypes.data % CACHE_LINE :][:size].view(dtype).reshape(n, LANES)
 
 
+def zero_blocks(count: int, n: int, dtype: DTypeLike) -> Block:
+    """Several blocks in one allocation, which costs fewer page faults."""
+    return zero_block(count * n, dtype).reshape(count, n, LANES)
+
+
 def load(block: Block, v: Any) -> Block:
     """Row v, whose index is not checked."""
     return np.array(block[v])

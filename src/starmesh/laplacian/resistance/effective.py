@@ -61,11 +61,16 @@ def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Fl
     u, v = checked_vertices(graph.n, sources), checked_vertices(graph.n, targets)
     if len(u) != len(v):
         raise InputError("pairs need as many sources as targets")
-    component = graph.components()[1]
+    solves = blocks_for(solves_for(len(u), int(np.count_nonzero(np.bincount(np.append(u, v))))))
+    solver = solver_without_ordering(graph, 1, iterative_cost(graph, solves)) if solves else None
+    component = solver.forest.roots if solver else graph.components()[1]
     values = np.where(u == v, 0.0, np.inf)
     asked = (component[u] == component[v]) & (u != v)
     if asked.any():
-        values[asked] = _connected_pairs(graph, u[asked], v[asked])
+        u, v = u[asked], v[asked]
+        values[asked] = (
+            solved_resistances(solver, u, v) if solver else _by_ordering(graph, u, v, solves)
+        )
     return values
 
 
@@ -147,14 +152,12 @@ def _edge_resistances(
     return sketched_resistances(graph, projections, rng), exponent
 
 
-def _connected_pairs(graph: Graph, u: Vertices, v: Vertices) -> Floats:
+def _by_ordering(graph: Graph, u: Vertices, v: Vertices, solves: int) -> Floats:
+    """Connected pairs, by the method that an ordering shows to be cheapest."""
     if (values := thin_resistances(graph, u, v)) is not None:
         return values
     require_workable_spread(graph)
     asked = np.bincount(np.concatenate([u, v])) > 0
-    solves = blocks_for(solves_for(len(u), int(np.count_nonzero(asked))))
-    if solver := solver_without_ordering(graph, 1, iterative_cost(graph, solves)):
-        return solved_resistances(solver, u, v)
     graph, ends = peeled(graph, np.flatnonzero(asked).astype(np.int32))
     rank = np.cumsum(asked) - 1
     u, v, by_solves = ends[rank[u]], ends[rank[v]], iterative_cost(graph, solves)

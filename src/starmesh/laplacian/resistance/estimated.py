@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy.sparse as sp
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import (
@@ -71,9 +72,9 @@ def _between(
     solver: IterativeSolver, sources: Vertices, targets: Vertices, tolerance: float
 ) -> Solution:
     """A unit current from each source to its target."""
-    demands, lanes = np.zeros((solver.graph.n, len(sources))), np.arange(len(sources))
-    demands[sources, lanes] += 1
-    demands[targets, lanes] -= 1
+    count = len(sources)
+    places = np.append(sources, targets), np.tile(np.arange(count), 2)
+    demands = sp.coo_array((np.repeat([1.0, -1.0], count), places), (solver.graph.n, count))
     return solver.bounded(demands, tolerance)
 
 

@@ -1,0 +1,89 @@
+"""Successive over-relaxation, which on an expander needs fewer steps than conjugate gradients.
+
+A sweep also touches less memory than a step, since it works in place.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from starmesh.laplacian.krylov.gradients import Matrix
+from starmesh.laplacian.krylov.lanes import (
+    LANES,
+    Block,
+    load,
+    store,
+    widened,
+    zero_block,
+    zeros_like,
+)
+from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.support.jit import borrowing_kernel
+
+# These fit the expanders and power-law graphs of benchmarks/kernels/cases.py.
+SLOWEST_FALL = 0.5  # of the moves per sweep; at a slower pace conjugate gradients are better
+LOOSENESS = 2.0  # the forest's bound after a sweep, over the size of that sweep's moves
+FINEST = 1e-6  # of the first sweep's moves; float32 goes no further
+
+
+def relax(
+    matrix: Matrix, inverses: NDArray[Any], demands: Block, absolute: Floats, relative: float
+) -> tuple[Block, bool]:
+    """Sweep from X = 0 until the forest's bound is likely to meet a goal, or the pace drops.
+
+    Args:
+        matrix: The graph of L, in float32.
+        inverses: (n,) 1 over each strength.
+        demands: B, whose lanes sum to 0 on each component.
+        absolute: Per lane, an error that is small enough.
+        relative: So is this fraction of the solution's norm in L.
+
+    Returns:
+        X, and whether the pace held.
+    """
+    degree = max(3.0, len(matrix[1]) / len(demands))
+    factor = np.float32(degree / (degree - 1))  # Young's optimum for a regular tree
+    potentials, squares = zero_block(len(demands), np.float32), np.empty((1, LANES))
+
+    def sweep() -> Floats:
+        _sweep(*matrix, inverses, factor, demands, potentials, squares)
+        return np.sqrt(squares[0])
+
+    first = sweep()
+    goals = np.maximum(np.maximum(absolute, relative * first) / LOOSENESS, FINEST * first)
+    moved = sweep()
+    while (unmet := ~(moved <= goals)).any():
+        last, moved = moved, sweep()
+        if not (moved <= SLOWEST_FALL * last)[unmet].all():
+            return potentials, False
+    return potentials, True
+
+
+@borrowing_kernel
+def _sweep(
+    indptr: Integers,
+    indices: Vertices,
+    weights: Floats,
+    inverses: Floats,
+    factor: np.float32,
+    demands: Block,
+    potentials: Block,
+    out: Block,
+) -> None:
+    """Update each potential in turn, and put Σ r²/strength over those updates in `out`."""
+    total, one = zeros_like(load(out, 0)), np.uint64(1)
+    for v in range(len(potentials)):
+        own = load(potentials, v)
+        even, odd = load(demands, v) + zeros_like(own), zeros_like(own)
+        e, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
+        while e + one < end:
+            even = even + weights[e] * (load(potentials, indices[e]) - own)
+            odd = odd + weights[e + one] * (load(potentials, indices[e + one]) - own)
+            e += one + one
+        if e < end:
+            even = even + weights[e] * (load(potentials, indices[e]) - own)
+        move = inverses[v] * (even + odd)
+        store(potentials, v, own + factor * move)
+        total += widened(move) * widened(even + odd)
+    store(out, 0, total)
