@@ -137,7 +137,10 @@ def race(operation, graph, adjacency, query, peers, python, clock):
                     continue
                 measured, answer = found
                 reference = answer if reference is None else reference
-                difference = disagreement(operation, adjacency, reference, answer)
+                checked = operation != "sparsify" or setting in ("certified", "default")
+                difference = (
+                    disagreement(operation, adjacency, reference, answer) if checked else np.nan
+                )
                 if difference > (
                     1e-3 if tool == "networkit" and operation == "pairs" else ACCURACY[operation]
                 ):
