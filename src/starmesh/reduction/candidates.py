@@ -18,16 +18,16 @@ from starmesh.reduction.messages import Message, coded
 from starmesh.reduction.subnetwork import Subnetwork
 from starmesh.sparsifiers import fitted
 from starmesh.sparsifiers.check import SMALLEST_EPSILON, Check
-from starmesh.sparsifiers.precision import rounded_for_kept
+from starmesh.sparsifiers.precision import COARSEST_STEP, rounded_for_kept
 from starmesh.sparsifiers.verified import Sparsifier
 from starmesh.support.arrays import Mask
 
 Builder = Callable[[], tuple[Subnetwork, RoundedGraph | None]]
 
 LARGEST_CHECKED = 3000  # kept vertices whose dense Schur complement is formed for each check
-UNEVEN_BITS = 1.5  # of entropy per rounded weight, from which precision is worth varying
-UNEVEN_SAVING = 0.45  # of the bytes, where no vertex is kept
+LEAST_SPARE_BITS = 0.5  # per weight, from which precision is worth varying
 LEAST_SAVING = 0.05  # of the edges, for which an elimination is tried
+HEADER_BYTES = 12  # of any coded graph
 NOTICE_BYTES = 1 / 8  # per vertex, at most
 
 
@@ -45,19 +45,19 @@ class Candidates:
         rounded = RoundedGraph.within(graph, epsilon)
         self._all_edges = rounded.encode(site.vertices, known=True)
         self._size = len(self._all_edges.data)
-        self._is_uneven = epsilon >= SMALLEST_EPSILON and rounded.entropy() > UNEVEN_BITS
+        # The bits per weight that an edge far from every kept vertex does not need.
+        spare = min(rounded.entropy(), math.log2(COARSEST_STEP * math.log(2) / 2 / epsilon))
+        is_uneven = epsilon >= SMALLEST_EPSILON and spare > LEAST_SPARE_BITS
+        self._spare = is_uneven * min(0.9, spare * graph.m / 8 / max(1, self._size))
 
     def most_kept(self) -> int:
         """The most kept vertices with which the boundary's notice seems to pay for itself."""
         n = len(self._site.vertices)
         whole = Subnetwork.of(self._site, np.zeros(n, bool))
-        saving = max(
-            whole.peelable_edges() / max(1, whole.graph.m), UNEVEN_SAVING * self._is_uneven
-        )
+        peelable = whole.peelable_edges() / max(1, whole.graph.m)
         kept = np.arange(n + 1)
-        expected = np.minimum(
-            self._size * (1 - saving * (1 - kept / max(1, n))), self._on_kept(kept)
-        )
+        saving = max(peelable, self._spare) * (1 - kept / max(1, n)) ** 2
+        expected = np.minimum(self._size * (1 - saving), self._on_kept(kept))
         # Naming k of n vertices takes at most k·log₂(e·n/k) bits.
         notice = np.minimum(NOTICE_BYTES * n, kept * np.log2(3 * (n + 1) / (kept + 1)) / 8)
         return int(np.argmin(np.append(expected + notice < self._size, False))) - 1
@@ -68,7 +68,7 @@ class Candidates:
         best = coded(self._site, whole, self._all_edges)
         size = len(wire.encode((best,)))
         for estimate, build in sorted(self._builders(whole), key=lambda pair: pair[0]):
-            if estimate >= size:
+            if estimate + HEADER_BYTES >= size:
                 break
             part, rounded = build()
             if rounded is not None:
@@ -101,8 +101,8 @@ class Candidates:
             yield remaining * self._size, eliminated
         if epsilon < SMALLEST_EPSILON or whole.graph.m == 0:
             return
-        if self._is_uneven and 0 < count <= LARGEST_CHECKED:
-            saving = UNEVEN_SAVING * (1 - count / whole.graph.n)
+        if self._spare and 0 < count <= LARGEST_CHECKED:
+            saving = self._spare * (1 - count / whole.graph.n) ** 2
             yield remaining * self._size * (1 - saving), uneven
         if count <= fitted.LARGEST:
             yield (

@@ -99,6 +99,8 @@ class _Fit:
                 found.append((bits, edges[edges.weights > 0]))
             if found and done * self._n**3 > WORK and (worst > CLOSE or done > 2):
                 break
+            if len(found) > 2 and bits == found[-3][0]:
+                break
             self._emphasise(errors / max(worst / LARGEST_EXCESS, min(worst, 1)), directions)
             price *= float(np.clip((AIM / worst) ** 1.5, 0.4, 2))
         return found

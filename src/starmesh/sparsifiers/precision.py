@@ -26,18 +26,26 @@ SECOND_ORDER = 0.15  # times √ε: the part of a leverage that counts where kep
 
 def grid_for(epsilon: float) -> tuple[Grid, int]:
     """A grid fine enough for a bridge, and the fine bits that the lightest edges leave at zero."""
-    bits = max(0, math.ceil(math.log2(COARSEST_STEP * math.log(2) / (FINEST_STEP * epsilon))))
+    bits = max(2, math.ceil(math.log2(COARSEST_STEP * math.log(2) / (FINEST_STEP * epsilon))))
     return Grid.with_step(COARSEST_STEP / 2**bits), bits
 
 
-def rounded_by_leverage(weights: Floats, leverages: Floats, epsilon: float, price: float) -> Floats:
-    """The weights on `grid_for(epsilon)`, each with as many fine bits as are worth the price."""
+def rounded_by_leverage(
+    weights: Floats, leverages: Floats, epsilon: float, price: float, draws: Floats | float = 0.5
+) -> Floats:
+    """The weights on `grid_for(epsilon)`, each with as many fine bits as are worth the price.
+
+    A weight goes up if it lies past its draw, as a fraction of the way between two points. So 0.5
+    gives the nearest point, and a uniform draw gives no bias.
+    """
     grid, bits = grid_for(epsilon)
     # Rounding to a step s errs by s²/12 in the mean square, and one more bit removes 3/4 of that.
     with np.errstate(divide="ignore"):
         step = 4 * math.sqrt(price) * epsilon / leverages / math.log(2)
     unit = 2 ** np.clip(np.floor(np.log2(step / grid.step)), 0, bits)
-    return grid.weights((np.rint(grid.positions(weights) / unit) * unit).astype(np.int64))
+    below, past = np.divmod(grid.positions(weights), unit)
+    up = np.exp2(past * grid.step) - 1 > draws * (np.exp2(unit * grid.step) - 1)
+    return grid.weights(((below + up) * unit).astype(np.int64))
 
 
 def rounded_for_kept(

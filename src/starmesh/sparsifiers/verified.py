@@ -17,6 +17,9 @@ from starmesh.sparsifiers.stratified import StratifiedSampler
 from starmesh.support import progress
 from starmesh.support.arrays import Floats
 
+# Takes a sample, its edges' leverages in the graph, and the leverage of a drawn edge in the sample.
+Rounding = Callable[[Edges, Floats, float], Edges]
+
 # Constants are from the tuning graphs of benchmarks/protocols.py.
 ALL_BITS = 52
 LOWEST_RATE = 1.5  # over ε: dropping an edge costs its leverage, so lower rates do not pass
@@ -24,7 +27,7 @@ DENSE_RATE = 2.2  # over ε²: what a clique needs
 LEAST_SAVING = 0.02  # of the edges
 FIRST_STEP = 1.07
 RESOLUTION = 1.11  # the search ends when a sample passes and one this much smaller has failed
-ROUNDING_PRICE = 0.004  # of a bit of a sample's weights; see `precision`
+ROUNDING_PRICE = 0.001  # of a bit of a sample's weights; see `precision`
 
 
 def sparsify(graph: Graph, epsilon: float, rng: np.random.Generator) -> Graph:
@@ -66,14 +69,18 @@ class Sparsifier:
             return self._graph.edges()
         enough = int(np.ceil(-np.log2(epsilon)))  # to round by at most ε/2
         bits = enough + 2 if bits is None else max(bits, enough)
-        found = self._search(epsilon, lambda sample, _: _rounded(sample, bits))
+        found = self._search(epsilon, lambda sample, *_: _rounded(sample, bits))
         return _rounded(self._graph.edges(), bits) if found is None else found.edges()
 
     def on_grid(self, epsilon: float) -> RoundedGraph | None:
         """The smallest sample found to pass with its weights ready for coding, or None."""
+        rng = np.random.default_rng([self._seed, 2])
 
-        def rounded(sample: Edges, leverages: Floats) -> Edges:
-            weights = rounded_by_leverage(sample.weights, leverages, epsilon, ROUNDING_PRICE)
+        def rounded(sample: Edges, scores: Floats, least: float) -> Edges:
+            # Drawn edges have nearly equal weights, whose errors would all have one sign.
+            draws = np.where(scores < least, rng.random(len(sample)), 0.5)
+            leverages = np.maximum(scores, least)
+            weights = rounded_by_leverage(sample.weights, leverages, epsilon, ROUNDING_PRICE, draws)
             return sample.with_weights(weights)
 
         if (found := self._search(epsilon, rounded)) is None:
@@ -81,11 +88,8 @@ class Sparsifier:
         result = RoundedGraph.on(found, *grid_for(epsilon))
         return result if np.array_equal(result.graph.weights, found.weights) else None
 
-    def _search(self, epsilon: float, rounded: Callable[[Edges, Floats], Edges]) -> Graph | None:
-        """Gallop from a predicted size until one sample passes and one fails, then bisect.
-
-        `rounded` is given each sample and its edges' leverages in it, before it is checked.
-        """
+    def _search(self, epsilon: float, rounded: Rounding) -> Graph | None:
+        """Gallop from a predicted size until one sample passes and one fails, then bisect."""
         if not (self._could_save(epsilon) and self._check.is_possible):
             return None
         sampler, rng = self._sampler, np.random.default_rng([self._seed, 1])
@@ -106,18 +110,14 @@ class Sparsifier:
             step *= step**0.5
         return best
 
-    def _sample(
-        self, size: int, rounded: Callable[[Edges, Floats], Edges], rng: np.random.Generator
-    ) -> Graph | None:
+    def _sample(self, size: int, rounded: Rounding, rng: np.random.Generator) -> Graph | None:
         """None if a weight leaves the range of floats."""
         edges, places = self._sampler.draw(size, rng)
         edges = self._sampler.balanced(edges)
         if not (np.isfinite(edges.weights) & (edges.weights > 0)).all():
             return None
-        leverages = np.maximum(
-            self._sampler.scores[places], 1 / max(1, self._sampler.rate_for(size))
-        )
-        edges = rounded(edges, leverages)
+        least = 1 / max(1, self._sampler.rate_for(size))
+        edges = rounded(edges, self._sampler.scores[places], least)
         return Graph.from_edges(self._graph.n, edges) if np.isfinite(edges.weights).all() else None
 
     def _predicted_rate(self, epsilon: float) -> float:

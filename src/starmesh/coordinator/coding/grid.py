@@ -77,14 +77,7 @@ def round_within(weights: Floats, epsilon: float) -> tuple[Grid, Integers, int] 
     # A cell is as wide as the error allows, so its point cannot lie at its centre.
     shift = high / (high - low)
     some = grid.positions(weights[:: len(weights) // 4096 + 1])
-
-    def cost(phase: int) -> float:
-        levels = np.floor(some - phase / PHASES + shift)
-        counts = np.unique(levels, return_counts=True)[1]
-        error = np.abs(levels + phase / PHASES - some).sum() / (len(some) + 1)
-        return float(error - counts @ np.log2(counts))
-
-    grid = Grid(grid.code, min(range(PHASES), key=cost))
+    grid = Grid(grid.code, _best_phase(np.sort(some), shift))
     levels = np.floor(grid.positions(weights) + shift).astype(np.int64)
 
     def misses() -> Mask:
@@ -97,3 +90,13 @@ def round_within(weights: Floats, epsilon: float) -> tuple[Grid, Integers, int] 
     grid, levels = Grid(grid.code + (2 << STEP_BITS), phase), 4 * levels + carry
     levels[missed] = np.floor(grid.positions(weights[missed]))
     return None if misses().any() else (grid, levels, 2)
+
+
+def _best_phase(positions: Floats, shift: float) -> int:
+    """The least entropy, and then error, for these rising positions on the grid of phase 0."""
+    moved = positions - np.arange(PHASES)[:, None] / PHASES
+    levels = np.floor(moved + shift)
+    starts = np.flatnonzero(np.diff(levels, prepend=-np.inf))
+    counts = np.diff(starts, append=levels.size)
+    saving = np.bincount(starts // max(1, len(positions)), counts * np.log2(counts), PHASES)
+    return int(np.argmin(np.abs(levels - moved).sum(axis=1) / (len(positions) + 1) - saving))
