@@ -27,6 +27,7 @@ Builder = Callable[[], tuple[Subnetwork, RoundedGraph | None]]
 LARGEST_CHECKED = 3000  # kept vertices whose dense Schur complement is formed for each check
 LEAST_SPARE_BITS = 0.5  # per weight, from which precision is worth varying
 LEAST_SAVING = 0.05  # of the edges, for which an elimination is tried
+LIGHT_ENOUGH = 0.8  # of the edges: with more, an elimination spoils a regular pattern for little
 HEADER_BYTES = 12  # of any coded graph
 NOTICE_BYTES = 1 / 8  # per vertex, at most
 
@@ -88,7 +89,7 @@ class Candidates:
             return lightest(), RoundedGraph.within(lightest().graph, epsilon)
 
         def uneven() -> tuple[Subnetwork, RoundedGraph | None]:
-            part = lightest() if remaining < 1 - 4 * LEAST_SAVING else whole
+            part = lightest() if remaining < LIGHT_ENOUGH else whole
             return part, rounded_for_kept(
                 part.graph, part.kept, check(), epsilon, site.rng("uneven")
             )

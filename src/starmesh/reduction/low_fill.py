@@ -20,7 +20,11 @@ def peel(graph: Graph, kept: Mask) -> tuple[Mask, int]:
 def _peel(
     indptr: Integers, indices: Vertices, kept: Mask, table: Vertices, degree: Integers, gone: Mask
 ) -> int:
-    """Row v of the table lists v's present neighbours, for as long as they fit."""
+    """Mark in `gone` the vertices to eliminate from a graph's rows, and return the edges saved.
+
+    `degree` holds each vertex's present number of neighbours, or an upper bound on it. Row v of
+    the table lists them, for as long as they fit.
+    """
     n = len(gone)
     mark, stamp = np.zeros(n, np.int64), 0
     waiting, is_waiting = np.empty(n, np.int32), np.zeros(n, np.bool_)

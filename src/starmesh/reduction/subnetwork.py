@@ -110,7 +110,10 @@ class _Regions:
 
 @kernel
 def _survey(indptr: Integers, indices: Vertices, kept: Mask) -> tuple[Integers, Integers]:
-    """Labels, and for each region its vertices, its kept neighbours and twice its edges."""
+    """From a graph's rows: each vertex's region, or -1 if it is kept, and a row per region.
+
+    A row counts the region's vertices, its kept neighbours and twice its edges.
+    """
     n = len(kept)
     label, queue = np.empty(n, np.int64), np.empty(n, np.int64)
     label[:] = -1

@@ -16,7 +16,7 @@ from starmesh.support.arrays import Floats, Integers, Mask
 
 LARGEST = 1000  # vertices; a step costs their number cubed
 LARGEST_EXCHANGED = 400
-EXCHANGES = (0.15, 0.11, 0.08, 0.04)  # the share of the edges that each round may replace
+EXCHANGES = (0.15, 0.11, 0.08, 0.04)  # the fraction of the edges that each round may replace
 STEPS = 10
 WORST_CANCELLATION = 1e7
 WIDEST_SPREAD = 1e100
@@ -62,13 +62,13 @@ class Fit:
     ) -> tuple[Integers, Floats]:
         """Fit the weights. On a small graph, also trade idle edges for those most missed."""
         weights = self._solve(places, weights / self.unit)
-        for share in EXCHANGES if len(self.norm) <= LARGEST_EXCHANGED else ():
+        for fraction in EXCHANGES if len(self.norm) <= LARGEST_EXCHANGED else ():
             missed = (
                 self.target - _across(self._response(places, weights), self.edges)
             ) / self.reach
             missed[places] = 0
             # The noise spreads the newcomers, which would all mend the same fault otherwise.
-            added = np.argsort(-missed * rng.random(len(missed)))[: int(np.ceil(share * size))]
+            added = np.argsort(-missed * rng.random(len(missed)))[: int(np.ceil(fraction * size))]
             added = added[missed[added] > 0]
             places = np.append(places, added)
             weights = self._solve(places, np.append(weights, np.zeros(len(added))))

@@ -9,7 +9,7 @@ from starmesh.laplacian.resistance.effective import leverages
 from starmesh.support.arrays import Floats
 from starmesh.support.errors import InputError
 
-OVERSAMPLING = 4.0
+OVERSAMPLING = 4.0  # an edge's chance is this times leverage·ln(n)/ε², as published
 
 
 @dataclass(frozen=True)
@@ -40,12 +40,22 @@ class Sampler:
 
 
 def spielman_srivastava(graph: Graph, epsilon: float, rng: np.random.Generator) -> Graph:
-    """A reweighted subgraph that is within ε with high probability. It is not checked."""
+    """Sample edges by leverage, as in "Graph Sparsification by Effective Resistances".
+
+    Args:
+        graph: The graph.
+        epsilon: The error allowed.
+        rng: For the draws.
+
+    Returns:
+        A reweighted subgraph that is within ε with high probability. It is not checked.
+    """
     sampler = Sampler.of(graph, checked_epsilon(epsilon), rng)
     return Graph.from_edges(graph.n, sampler.sample(epsilon))
 
 
 def checked_epsilon(epsilon: float) -> float:
+    """ε as a float. One outside (0, 1] is an InputError."""
     if not 0 < epsilon <= 1:
         raise InputError(f"epsilon must be above 0 and at most 1, not {epsilon}")
     return float(epsilon)

@@ -10,7 +10,7 @@ from starmesh.laplacian.resistance.effective import as_leverages, leverages
 from starmesh.laplacian.resistance.exact import PASSES, scaled_resistances
 from starmesh.support.arrays import Floats, Mask
 
-LEAST_LEAK = 0.01
+LEAST_LEAK = 0.01  # times a vertex's strength
 SHORT = 1e6  # times a terminal's strength, to ground it
 
 JOB = "sampling this graph's edges"

@@ -59,7 +59,10 @@ class StratifiedSampler:
 
 @kernel
 def _histogram(scores: Floats, bits: Integers) -> tuple[Floats, Floats]:
-    """Counts and sums, from scores of 1 down. A float's top bits are its logarithm."""
+    """The count and the sum of the scores in each bin, from scores of 1 down.
+
+    `bits` are the scores' own bit patterns, whose top bits are a logarithm.
+    """
     counts, sums = np.zeros(BINS), np.zeros(BINS)
     for e in range(len(scores)):
         index = max(0, min(BINS - 1, 1023 * 8 - (bits[e] >> 49)))
@@ -72,9 +75,13 @@ def _histogram(scores: Floats, bits: Integers) -> tuple[Floats, Floats]:
 def _draw(
     indptr: Integers, indices: Vertices, weights: Floats, scores: Floats, rate: float, draws: Floats
 ) -> tuple[Integers, Vertices, Vertices, Floats]:
-    room = len(draws) - 1
-    places, kept = np.empty(room, np.int64), np.empty(room)
-    sources, targets = np.empty(room, np.int32), np.empty(room, np.int32)
+    """Sample a graph's rows, given a score per edge and a uniform draw per unit of length.
+
+    Returns each drawn edge's place among the scores, its ends, and its weight over its chance.
+    """
+    most = len(draws) - 1
+    places, kept = np.empty(most, np.int64), np.empty(most)
+    sources, targets = np.empty(most, np.int32), np.empty(most, np.int32)
     count = place = stratum = 0
     filled, point = 0.0, draws[0]
     for u in range(len(indptr) - 1):
@@ -89,13 +96,13 @@ def _draw(
                 taken = (start <= point) & (point < filled)
                 if filled >= 1:
                     # This edge straddles two units, and must not be drawn from both.
-                    stratum, filled = min(stratum + 1, room), filled - 1
+                    stratum, filled = min(stratum + 1, most), filled - 1
                     second = 0.0 if taken else filled / start
                     if draws[stratum] < second:
                         taken, point = True, -1.0
                     else:
                         point = filled + (1 - filled) * (draws[stratum] - second) / (1 - second)
-            if taken and count < room:
+            if taken and count < most:
                 places[count], sources[count], targets[count] = place, u, indices[e]
                 kept[count] = weights[e] / chance
                 count += 1
@@ -105,6 +112,7 @@ def _draw(
 
 @kernel
 def _rescale(sources: Vertices, targets: Vertices, weights: Floats, strengths: Floats) -> None:
+    """Move the edges' weights, in place, so that each vertex's total nears its true strength."""
     factor = np.empty(len(strengths))
     for _ in range(RESTORING_STEPS):
         factor[:] = 0.0

@@ -13,11 +13,17 @@ from starmesh.support.arrays import Floats, Mask
 from starmesh.support.threads import serial_blas
 
 UNSEEN_WEIGHT = 0.01  # what the terminals cannot see still reaches them at second order
-BIAS = 0.3  # the share made good of the loss that the site's own graph would predict
+BIAS = 0.3  # the fraction made good of the loss that the site's own graph would predict
 
 
 class Thinner:
-    """One graph's samples of any size from that of a spanning forest up."""
+    """One graph's samples of any size from that of a spanning forest up.
+
+    Args:
+        graph: The graph.
+        terminal: Which of its vertices are terminals.
+        rng: For the scores, where they are estimated.
+    """
 
     def __init__(self, graph: Graph, terminal: Mask, rng: np.random.Generator) -> None:
         self._graph, self._terminal = graph, terminal
