@@ -40,8 +40,7 @@ def rounded_by_leverage(
     """
     grid, bits = grid_for(epsilon)
     # Rounding to a step s errs by s²/12 in the mean square, and one more bit removes 3/4 of that.
-    with np.errstate(divide="ignore"):
-        step = 4 * math.sqrt(price) * epsilon / leverages / math.log(2)
+    step = 4 * math.sqrt(price) * epsilon / np.maximum(leverages, 1e-100) / math.log(2)
     unit = 2 ** np.clip(np.floor(np.log2(step / grid.step)), 0, bits)
     below, past = np.divmod(grid.positions(weights), unit)
     up = np.exp2(past * grid.step) - 1 > draws * (np.exp2(unit * grid.step) - 1)
