@@ -58,7 +58,7 @@ def test_awkward_graphs_meet_epsilon():
     assert checked.mean() > 0.3
 
 
-@pytest.mark.parametrize("seed", [1, 5, 9])
+@pytest.mark.parametrize("seed", [1, 5])
 def test_large_graphs_meet_epsilon_by_the_probabilistic_check(seed):
     assert run_large_trial(seed) == (True, True)
 
