@@ -60,7 +60,7 @@ def main():
     parser.add_argument("--cases", nargs="+", default=CASES, choices=CASES)
     parser.add_argument("--rivals", nargs="*", default=["forward-plain"], choices=METHODS)
     options = parser.parse_args()
-    methods, gains = ["dynamic", "forward", *options.rivals], {}
+    methods, gains = ["dynamic", "forward-coded", *options.rivals], {}
     print(f"| | {' | '.join(f'{name}: KB at the start / in all (error)' for name in methods)} |")
     for name in options.cases:
         graph_name, epsilon, far_share, fraction = CASES[name]
@@ -77,7 +77,7 @@ def main():
                 cells.append(str(refusal))
         ours, seconds, error = runs["dynamic"]
         assert error <= (epsilon or 1e-9), "the guarantee is broken"
-        peak, speed = (ours / runs["forward"][0]).max(), len(updates) / seconds
+        peak, speed = (ours / runs["forward-coded"][0]).max(), len(updates) / seconds
         print(f"| {name} | {' | '.join(cells)} | peak {peak:.3f} | {speed:,.0f}/s |", flush=True)
         for method, run in runs.items() if name in STUDY else ():
             gains.setdefault(method, []).append(run[0][-1] / ours[-1])

@@ -210,7 +210,9 @@ def test_an_edge_that_fades_slowly_is_followed_all_the_way():
 
 def follow_beside_forwarding(parts, terminals, epsilon, updates):
     """Ours must keep its bound on bytes after every update."""
-    ours, rival = (Checked(parts, terminals, epsilon, name) for name in ("dynamic", "forward"))
+    ours, rival = (
+        Checked(parts, terminals, epsilon, name) for name in ("dynamic", "forward-coded")
+    )
     for update in updates(ours):
         ours.update(*update)
         rival.update(*update)
@@ -236,7 +238,7 @@ def test_a_stream_that_keeps_making_boundary_vertices_ends_elimination_in_time(e
     parts, terminals = by_vertex(graph, np.arange(8000) // 4000, 2), [0, 2500, 5000, 7999]
     networks = Sites.local(parts), Sites.local(parts)
     ours = DynamicProtocol(networks[0], terminals, epsilon)
-    rival = DynamicProtocol(networks[1], terminals, epsilon, "forward")
+    rival = DynamicProtocol(networks[1], terminals, epsilon, "forward-coded")
     assert 10 * networks[0].ledger.total.bytes_sent < networks[1].ledger.total.bytes_sent
     for update in rng.integers([0, 0, 4000], [2, 4000, 8000], (100, 3)).tolist():
         ours.update(*update, 1.0)
@@ -248,7 +250,7 @@ def test_a_stream_that_keeps_making_boundary_vertices_ends_elimination_in_time(e
     assert spectral_range(exact, ours.graph()).error <= (epsilon or 1e-9)
 
 
-@pytest.mark.parametrize("method", ["forward", "forward-plain"])
+@pytest.mark.parametrize("method", ["forward-coded", "forward-plain"])
 @pytest.mark.parametrize("epsilon", [0.3, 0.02, None])
 def test_forwarding_keeps_epsilon(method, epsilon):
     rng = np.random.default_rng(0)

@@ -24,7 +24,7 @@ def _entry(
 METHODS = dict(
     [
         _entry("dynamic", "Dynamic", "checked:CheckedSummary", "if cheap"),
-        _entry("forward", "Rounded forwarding, coded", "summary:Forwarding"),
+        _entry("forward-coded", "Rounded forwarding, coded", "summary:Forwarding"),
         _entry("forward-plain", "Rounded forwarding", "summary:PlainForwarding"),
         _entry("walks", "Random walks (the paper)", "walks:WalkSummary", "always"),
     ]
