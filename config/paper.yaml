@@ -82,11 +82,18 @@ schur:
       epsilon: [0.1, 0.3, 0.9]
       budget: [0.02, 0.06, 0.18]
       runs: 1
+    blackboard:
+      dataset: sculpture-1m
+      assignment: random
+      sites: [5, 10, 20, 50, 100]
+      methods: [board, board-local-ss, certified, send-rounded]
+      runs: 1
+      show: sites
 
 dynamic:
   dataset: [sculpture, circles, facebook, minnesota]
   updates: 10000
-  runs: 3
+  interval: 500
 
 spanners:
   graphs:

@@ -17,6 +17,15 @@ schur:
       weight_bits: 6
       runs: 1
       show: tradeoff
+    blackboard:
+      dataset: sklearn-china
+      assignment: random
+      sites: [4, 12]
+      methods: [board, board-local-ss, send-rounded]
+      epsilon: 0.5
+      rate: 0.02
+      runs: 1
+      show: sites
     plug-in:
       dataset: circles
       methods: [local-sc, {use: "config.example:uniform", share: [0.5, 0.8]}]

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
+from starmesh.reduction.dynamic.catalogue import METHODS
 from starmesh.studies.schur.config import SchurStudy, Sweep
 from starmesh.studies.settings import Fraction, Grid, Name, Settings
 
@@ -13,6 +14,8 @@ class DynamicStudy(Settings):
 
     dataset: Grid[Name]
     """Names under `schur.datasets`."""
+    methods: Grid[Name] = tuple(METHODS)
+    """Of `dynamic`, `forward-coded`, `forward-plain` and `walks`. LocalSC is rerun beside them."""
     epsilon: Grid[Fraction] = (0.3,)
     """The error ε asked for."""
     sites: Grid[PositiveInt] = (5,)
@@ -27,6 +30,13 @@ class DynamicStudy(Settings):
     """Updates between two runs of LocalSC, and between two measurements."""
     runs: PositiveInt = 1
     """Use the dataset's first so many runs, each with its own updates."""
+
+    @field_validator("methods")
+    @classmethod
+    def _are_known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if unknown := [name for name in names if name not in METHODS]:
+            raise ValueError(f"unknown method {unknown[0]}; choose from {', '.join(METHODS)}")
+        return names
 
     def as_sweep(self, schur: SchurStudy | None) -> SchurStudy:
         """A sweep with the same graphs, sites and terminals. Raises ValueError if none fits."""

@@ -1,6 +1,7 @@
 """The jobs on graphs that change. The Schur family's jobs prepare graphs, sites and terminals."""
 
 from starmesh.reduction.catalogue import METHODS
+from starmesh.reduction.dynamic import catalogue
 from starmesh.studies.dynamic.config import DynamicStudy
 from starmesh.studies.graphs.dataset import notes_of
 from starmesh.studies.pipeline.plan import FIGURE, Cost, Job, slug
@@ -8,13 +9,12 @@ from starmesh.studies.schur.config import SchurStudy
 from starmesh.studies.schur.plan import cases
 from starmesh.studies.settings import points_of
 
-RIVALS_PROTOCOLS = ("local-sc", "send-all")  # those that `runs.follow` calls by name
-
 
 def dynamic_jobs(study: DynamicStudy, schur: SchurStudy | None, seed: int) -> list[Job]:
     section = study.as_sweep(schur)
     settings = section.settings(section.sweeps["dynamic"])
     axes = {key: getattr(study, key) for key in ("epsilon", "far_share", "interval")}
+    entries = [METHODS["local-sc"], *(catalogue.METHODS[name] for name in study.methods)]
     runs = []
     for case in (case for setting in settings for case in cases(setting, study.runs, seed)):
         for point in points_of(axes):
@@ -29,11 +29,12 @@ def dynamic_jobs(study: DynamicStudy, schur: SchurStudy | None, seed: int) -> li
                 point
                 | {
                     "labels": case.labels,
+                    "methods": list(study.methods),
                     "runs": case.runs,
                     "updates": study.updates,
                     "seed": seed,
                 },
-                uses=[str(METHODS[name].function) for name in RIVALS_PROTOCOLS],
+                uses=[str(entry.function) for entry in entries],
                 cost=Cost(4 * once.megabytes, seconds, once.threads),
                 stage="runs",
                 runs_of="dynamic",

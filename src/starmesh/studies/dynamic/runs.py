@@ -1,5 +1,6 @@
-"""One stream of updates, followed by the dynamic protocol and by two baselines."""
+"""One stream of updates, followed by each dynamic method and by rerunning LocalSC."""
 
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,9 +12,8 @@ from typing import Any
 import pandas as pd
 
 from starmesh.coordinator.ledger import Traffic
-from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.graphs.graph import Graph, union
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.laplacian.spectrum.error import spectral_range
 from starmesh.reduction.dynamic.coordinator import DynamicProtocol
@@ -23,12 +23,14 @@ from starmesh.reduction.methods import reduce
 from starmesh.studies.graphs.archive import Archive
 from starmesh.studies.pipeline.randomness import derived_seed, stream
 from starmesh.support.arrays import Vertices
+from starmesh.support.errors import TooLargeError
 
 
 def run_dynamic(
     split: Path,
     exact: Path,
     labels: dict[str, Any],
+    methods: list[str],
     runs: list[int],
     updates: int,
     epsilon: float,
@@ -44,12 +46,13 @@ def run_dynamic(
         coins = derived_seed(seed, run, "sites")
         setting = labels | {"sites": len(parts), "epsilon": epsilon, "far_share": far_share}
         setting |= {"interval": interval, "seed": seed, "run": run}
-        measurements = follow(parts, terminals, changes, epsilon, interval, coins)
+        measurements = follow(methods, parts, terminals, changes, epsilon, interval, coins)
         rows += [setting | row for row in measurements]
     return pd.DataFrame(rows)
 
 
 def follow(
+    methods: Sequence[str],
     parts: Sequence[Graph],
     terminals: Vertices,
     updates: Iterable[Update],
@@ -59,51 +62,49 @@ def follow(
 ) -> Iterator[dict[str, Any]]:
     """Each method's error, and traffic and time so far, at the start and after every interval.
 
-    LocalSC's error is that of the result which it is about to replace.
+    LocalSC's error is that of the result which it is about to replace. A method for which the
+    graph is too large is left out from then on.
     """
-    ours, forwarding = Sites.local(parts, seed), Sites.local(parts, seed)
+    networks = {method: Sites.local(parts, seed) for method in methods}
+    protocols: dict[str, DynamicProtocol] = {}
     seconds: defaultdict[str, float] = defaultdict(float)
 
     @contextmanager
     def timed(method: str) -> Iterator[None]:
         started = time.perf_counter()
-        yield
+        try:
+            yield
+        except TooLargeError as error:
+            if method not in networks:
+                raise
+            print(f"{method} is left out, since {error}", file=sys.stderr)
+            protocols.pop(method, None)
         seconds[method] += time.perf_counter() - started
 
-    with timed("dynamic"):
-        reduction = DynamicProtocol(ours, terminals, epsilon)
-    with timed("forward"):
-        reduce(forwarding, terminals, "send-all")
+    for method, sites in networks.items():
+        with timed(method):
+            protocols[method] = DynamicProtocol(sites, terminals, epsilon, method)
     stores, waiting = [EdgeStore(part.edges()) for part in parts], iter(updates)
-    done, reruns, stale = 0, Traffic(), None
+    n, done, reruns, stale = parts[0].n, 0, Traffic(), None
     while True:
-        current = [store.graph(ours.n) for store in stores]
-        with timed("forward"):
-            exact = schur_complement(union(ours.n, (part.edges() for part in current)), terminals)
+        current, results = [store.graph(n) for store in stores], []
+        exact = schur_complement(union(n, (part.edges() for part in current)), terminals)
+        for method, protocol in list(protocols.items()):
+            with timed(method):
+                results.append((method, networks[method].ledger.total, protocol.graph()))
         rerun = Sites.local(current, seed + done)
-        with timed("dynamic"):
-            followed = reduction.graph()
         with timed("rerun"):
             fresh = reduce(rerun, terminals, "local-sc", epsilon)
         reruns += rerun.ledger.total
-        for method, traffic, result in [
-            ("dynamic", ours.ledger.total, followed),
-            ("rerun", reruns, stale or fresh),
-            ("forward", forwarding.ledger.total, exact),
-        ]:
+        for method, traffic, result in [*results, ("rerun", reruns, stale or fresh)]:
             measures = {"error": spectral_range(exact, result).error, "seconds": seconds[method]}
             yield {"method": method, "updates": done, **vars(traffic), **measures}
         if not (batch := list(islice(waiting, interval))):
             return
+        for method, protocol in list(protocols.items()):
+            with timed(method):
+                for update in batch:
+                    protocol.update(*update)
         for site, source, target, change in batch:
-            with timed("dynamic"):
-                reduction.update(site, source, target, change)
-            with timed("forward"):
-                forwarding.observe(site, forward_update, source, target, change)
             stores[site][source, target] += change
         done, stale = done + len(batch), fresh
-
-
-@site_task
-def forward_update(site: Site, source: int, target: int, change: float) -> Edges:
-    return Edges.of([source], [target], [change])

@@ -76,8 +76,8 @@ class Sweep(Settings):
     """Bits kept of each weight, by every protocol that lets you choose. By default each decides."""
     runs: PositiveInt | None = None
     """Use only the dataset's first so many runs."""
-    show: Literal["curves", "table", "tradeoff"] = "curves"
-    """Cost, error and size along an axis; the same as a table; or error against cost."""
+    show: Literal["curves", "table", "tradeoff", "sites"] = "curves"
+    """Cost, error and size along an axis; as a table; error against cost; or traffic by sites."""
 
     @model_validator(mode="after")
     def _methods_differ(self) -> Self:

@@ -152,7 +152,10 @@ def _exhibit(name: str, sweep: Sweep, study: SchurStudy, runs: list[Job]) -> Job
         "curves": ("schur.curves:plot_curves", FIGURE),
         "table": ("schur.table:tabulate_sweep", TABLE),
         "tradeoff": ("schur.tradeoff:plot_tradeoff", FIGURE),
+        "sites": ("schur.growth:plot_growth", FIGURE),
     }[sweep.show]
+    if sweep.show == "sites":
+        inputs = {"runs": runs}
     if sweep.show == "tradeoff":
         inputs, params = {"runs": runs}, params | {"weight_bits": list(sweep.weight_bits or [])}
     shown = sweep.plain() | {"dataset": {key: study.datasets[key].given for key in sweep.dataset}}
