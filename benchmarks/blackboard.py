@@ -61,16 +61,17 @@ def uniform(sites, terminals, chance):
     return schur_complement(union(sites.n, (part.decode() for part in parts)), terminals)
 
 
-def ladders(m):
+def ladders(n, m):
     """Each method's settings, from the cheapest up."""
     epsilons = [{"epsilon": each} for each in (0.9, 0.6, 0.45, 0.35, 0.3, 0.25, 0.2, 0.15, 0.1)]
+    fractions = np.arange(np.ceil(20 * 50 * n / m), 20) / 20  # from 50 spanning trees up
     return {
         "board": epsilons[2:],
         "board-local-ss": [each | {"weight_bits": 3} for each in epsilons],
         "local-sc": [each | {"weight_bits": 3} for each in epsilons],
         "certified": epsilons,
         "send-rounded": epsilons,
-        "budget": [{"budget": int(m * part), "weight_bits": 4} for part in np.arange(0.4, 1, 0.05)],
+        "budget": [{"budget": int(m * part), "weight_bits": 4} for part in fractions],
         "uniform": [{"chance": 0.01 * 2 ** (step / 2)} for step in range(14)],
     }
 
@@ -96,7 +97,7 @@ def show(*names, row):
 
 
 def compare(name, graph, options):
-    for method, settings in ladders(graph.m).items():
+    for method, settings in ladders(graph.n, graph.m).items():
         for setting in settings if method in (options.methods or [method]) else ():
             row = measure(graph, 50, options.seeds, method, setting)
             if row[3] <= ERROR or setting is settings[-1]:
@@ -131,7 +132,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["compare", "sites", "trials"])
     parser.add_argument("--graphs", nargs="+", default=["Sculpture-1M"], choices=GRAPHS)
-    parser.add_argument("--methods", nargs="+", choices=ladders(0))
+    parser.add_argument("--methods", nargs="+", choices=ladders(0, 1))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--trials", type=int, default=1000)
     options = parser.parse_args()
