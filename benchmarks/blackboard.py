@@ -71,7 +71,7 @@ def ladders(n, m):
         "local-sc": [each | {"weight_bits": 3} for each in epsilons],
         "certified": epsilons,
         "send-rounded": epsilons,
-        "budget": [{"budget": int(m * part), "weight_bits": 4} for part in fractions],
+        "budget": [{"budget": int(m * part), "weight_bits": 2} for part in fractions],
         "uniform": [{"chance": 0.01 * 2 ** (step / 2)} for step in range(14)],
     }
 

@@ -87,6 +87,7 @@ schur:
       assignment: random
       sites: [5, 10, 20, 50, 100]
       methods: [board, board-local-ss, certified, send-rounded]
+      weight_bits: 3
       runs: 1
       show: sites
 
