@@ -21,7 +21,7 @@ from starmesh.support.memory import require_memory
 
 INTERIOR = 0.25  # of the rate, for a star without terminals: they see little of its noise
 LARGEST_CORRECTION = 0.3  # of a terminal's strength, as a logarithm
-CHUNK = 8  # edges
+CHUNK = 16  # edges
 BYTES_PER_EDGE = 60  # at the peak, when the result is sorted into rows
 BUCKETS = 128  # of weights, two per octave; lighter neighbours are left unsorted
 GOLDEN = (5**0.5 - 1) / 2

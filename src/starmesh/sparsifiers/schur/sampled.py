@@ -16,12 +16,12 @@ from starmesh.sparsifiers.stratified import StratifiedSampler
 from starmesh.support.arrays import Vertices
 
 ATTEMPTS = 6
-RATE_GROWTH = 2  # per failed attempt
-TIGHTENING = 0.87  # of the error that a sample is sized for, per failed attempt
+RETRY_AIM = 0.8  # of ε; the error of a failed sample is known only from below
 LARGEST_EPSILON = 0.6  # sparser samples come too near to falling apart
 AIM = 0.87  # of ε: the error that a sample is sized for
 SURPLUS = 1.15  # times the edges that ε needs; where those are few, it buys a much shorter check
 LEAST_RATE = 0.65  # times ln(t)/ε: at lower rates, a few unlucky vertices decide the error
+MOST_EDGES = 2.45  # per terminal, over ε²: a clique passes with these
 
 
 def sampled_complement(
@@ -37,19 +37,20 @@ def sampled_complement(
         rng: For the samples and the checks.
     """
     epsilon, solver = min(epsilon, LARGEST_EPSILON), block_solver(graph)
-    check = Check(solver, terminals, rounding)
+    check, goal = Check(solver, terminals, rounding), epsilon
     for attempt in range(ATTEMPTS):
         points = embed(solver, 4 if attempt else 2, rng)
-        rate = rate_for(epsilon) * RATE_GROWTH**attempt
+        rate = rate_for(goal) * (2 if attempt else 1)
         reduced, strengths = approximate_complement(graph, terminals, points, rate, rng)
         points = points[terminals]
         sampler = StratifiedSampler.of(reduced, sketched_leverages(reduced, points))
-        edges, _ = sampler.draw(_size_for(sampler, epsilon * TIGHTENING**attempt), rng)
+        edges, _ = sampler.draw(_size_for(sampler, goal), rng)
         sample = Graph.from_edges(reduced.n, replace(sampler, strengths=strengths).balanced(edges))
         del reduced, sampler, points, edges
         verdict = check.verdict(sample, epsilon, rng)
         if verdict.passed:
             return replace(sample, weights=sample.weights * verdict.scale)
+        goal *= max(0.6, RETRY_AIM * epsilon / max(verdict.error, AIM * epsilon))
     return None
 
 
@@ -66,4 +67,5 @@ def _size_for(sampler: StratifiedSampler, epsilon: float) -> int:
     t, rates, sizes = sampler.graph.n, sampler.rates[1:], sampler.sizes[1:]
     errors = 0.88 * (sampler.variances[1:] / t / rates * np.log(t)) ** 0.25
     aimed, needed = np.interp([-AIM * epsilon, -epsilon], -errors, sizes)
-    return int(max(aimed, SURPLUS * needed, sampler.size_at(LEAST_RATE * np.log(t) / epsilon))) + 1
+    size = max(aimed, SURPLUS * needed, sampler.size_at(LEAST_RATE * np.log(t) / epsilon))
+    return int(min(size, MOST_EDGES * t / epsilon**2)) + 1
