@@ -62,7 +62,7 @@ class Check:
     def __init__(self, solver: Solver, terminals: Vertices, rounding: float = 0.0) -> None:
         self._solver, self._terminals, self._rounding = solver, terminals, rounding
         # Merging vertices only raises the Schur complement, so this bounds S from above.
-        merged = Nearest.of(solver.graph, terminals).moved(solver.graph.edges())
+        merged = solver.graph.edges().renumbered(Nearest.of(solver.graph, terminals).terminal)
         self._above = Graph.from_edges(len(terminals), merged)
 
     def verdict(self, candidate: Graph, epsilon: float, rng: np.random.Generator) -> Verdict:

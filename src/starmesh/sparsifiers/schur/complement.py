@@ -22,13 +22,13 @@ from starmesh.support.errors import TooLargeError
 # Costs, in operations of dense elimination as in `laplacian.choice`.
 FIXED_COST = 1e10  # of the approximate route; it keeps small inputs exact
 COST_PER_EDGE = 1e5  # of that route's solves, per edge of the input
-COST_PER_SAMPLE = 4e3  # per edge that approximate elimination draws
+COST_PER_SAMPLE = 1e3  # per edge that approximate elimination may draw
 COST_PER_FILL = 4e4  # of sparsifying, per edge of the exact complement
 COST_PER_TERMINAL = 1e3  # of exact elimination by solves, per terminal and edge of the input
 
 SMALLEST_EPSILON = 1e-4  # below it, the solves would need all their digits
 MOST_ROUNDING = 1e-4  # of ε/√m; the check cannot pass with much more
-FARTHEST = 1e24  # resistance from the ground, over the heaviest edge's; solves start in float32
+FARTHEST = 1e30  # resistance from the ground, over the heaviest edge's; solves start in float32
 NEGLIGIBLE = 1e-100  # of the heaviest weight, given the limit above
 MOVE = 0.005  # of ε: how much moving light edges may change the root of an energy
 STIFFEST = 1e10  # see `Nearest.stiffness`
@@ -131,20 +131,23 @@ def _by_scales(
 ) -> Graph:
     """For weights too far apart for solves: take the lightest and the heaviest out of the graph.
 
-    Light edges move to the nearest terminals, where elimination leaves them alone. Vertices that
-    are joined far more strongly to each other than to any terminal are eliminated exactly.
+    An end of an edge that is light beside its path to a terminal moves there, and edges between
+    terminals are set aside. Vertices that are joined far more strongly to each other than to any
+    terminal are eliminated exactly.
     """
-    paths, edges, move = Nearest.of(graph, terminals), graph.edges(), MOVE * epsilon
-    light = paths.movable(edges, move)
-    moved = Graph.from_edges(len(terminals), paths.moved(edges[light]))
+    paths, move = Nearest.of(graph, terminals), MOVE * epsilon
+    edges = paths.with_light_ends_moved(terminals, move)
     epsilon = (1 + epsilon) / (1 + move) ** 2 - 1
-    left = np.flatnonzero(~(paths.stiffness() > STIFFEST) | (paths.distances == 0))
+    is_terminal = np.isin(np.arange(graph.n), terminals)
+    between = is_terminal[edges.sources] & is_terminal[edges.targets]
+    aside = Graph.from_edges(len(terminals), edges[between].renumbered(paths.terminal))
+    left = np.flatnonzero(is_terminal | (paths.stiffness() <= STIFFEST))
     try:
-        graph = schur_complement(Graph.from_edges(graph.n, edges[~light]), left)
+        graph = schur_complement(Graph.from_edges(graph.n, edges[~between]), left)
         kept = np.searchsorted(left, terminals).astype(np.int32)
         if is_dear(graph, kept, epsilon) and (reduced := _by_sampling(graph, kept, epsilon, rng)):
-            return union(len(kept), [reduced.edges(), _sparsified(moved, epsilon, rng).edges()])
-        exact = union(len(kept), [schur_complement(graph, kept).edges(), moved.edges()])
+            return union(len(kept), [reduced.edges(), _sparsified(aside, epsilon, rng).edges()])
+        exact = union(len(kept), [schur_complement(graph, kept).edges(), aside.edges()])
     except TooLargeError as error:
         advice = "no sample could be verified, so narrow the weights' range or keep fewer terminals"
         raise TooLargeError(f"{str(error).partition(';')[0]}; {advice}") from None

@@ -9,7 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.support.arrays import Floats, Mask, Vertices
+from starmesh.support.arrays import Floats, Vertices
 
 
 class Nearest(NamedTuple):
@@ -41,19 +41,20 @@ class Nearest(NamedTuple):
         name[sources >= 0] = name[sources[sources >= 0]]
         return Nearest(graph, name, distances, unit)
 
-    def moved(self, edges: Edges) -> Edges:
-        """The edges between their ends' nearest terminals."""
-        return edges.renumbered(self.terminal)
+    def with_light_ends_moved(self, terminals: Vertices, change: float) -> Edges:
+        """The graph's edges, with some of their ends moved to their nearest terminals.
 
-    def movable(self, edges: Edges, change: float) -> Mask:
-        """Light edges that can be `moved` together, changing √(xᵀLx) by this fraction at most."""
-        roots = np.sqrt(self.distances)
-        with np.errstate(over="ignore"):
-            loads = edges.weights / self.unit * (roots[edges.sources] + roots[edges.targets]) ** 2
+        That changes each √(xᵀLx) by at most the fraction `change`: the drop along a path is at most
+        the root of its resistance times the energy.
+        """
+        edges = self.graph.edges()
+        ends = np.append(edges.sources, edges.targets)
+        with np.errstate(over="ignore", invalid="ignore"):
+            loads = np.tile(edges.weights / self.unit, 2) * self.distances[ends]
             order = np.argsort(loads, kind="stable")
-            chosen = np.empty(len(edges), bool)
-            chosen[order] = np.cumsum(loads[order]) <= change**2
-        return chosen
+            light = order[2 * np.cumsum(loads[order]) <= change**2]
+        ends[light] = terminals[self.terminal[ends[light]]]
+        return Edges(ends[: len(edges)], ends[len(edges) :], edges.weights)
 
     def stiffness(self) -> Floats:
         """Each vertex's strength times its distance.

@@ -39,7 +39,8 @@ def sampled_complement(
     epsilon, solver = min(epsilon, LARGEST_EPSILON), block_solver(graph)
     check, goal = Check(solver, terminals, rounding), epsilon
     for attempt in range(ATTEMPTS):
-        points = embed(solver, 4 if attempt else 2, rng)
+        if (points := embed(solver, 4 if attempt else 2, rng)) is None:
+            break
         rate = rate_for(goal) * (2 if attempt else 1)
         reduced, strengths = approximate_complement(graph, terminals, points, rate, rng)
         points = points[terminals]

@@ -7,6 +7,7 @@ import numpy as np
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
+from starmesh.laplacian.iterative import Solution
 from starmesh.laplacian.spectrum.lanczos import random_demands
 from starmesh.sparsifiers.schur.solver import Solver
 from starmesh.support.arrays import Floats
@@ -14,14 +15,20 @@ from starmesh.support.jit import summing_kernel
 from starmesh.support.threads import parallel_map
 
 
-def embed(solver: Solver, blocks: int, rng: np.random.Generator) -> Floats:
-    """A point per vertex, of 8 coordinates per block. Squared distances estimate resistances."""
+def embed(solver: Solver, blocks: int, rng: np.random.Generator) -> Floats | None:
+    """A point per vertex, of 8 coordinates per block, or None if the solves do not converge.
+
+    The points' squared distances estimate the resistances.
+    """
     tolerance = 1 / np.sqrt(solver.graph.n)
 
-    def project(stream: np.random.Generator) -> Floats:
-        return solver.bounded(random_demands(solver.graph, stream), tolerance).potentials
+    def project(stream: np.random.Generator) -> Solution:
+        return solver.bounded(random_demands(solver.graph, stream), tolerance)
 
-    points = np.hstack(parallel_map(project, rng.spawn(blocks)))
+    found = parallel_map(project, rng.spawn(blocks))
+    if not all((part.errors <= 2 * tolerance * np.sqrt(part.energies)).all() for part in found):
+        return None
+    points = np.hstack([part.potentials for part in found])
     points /= np.sqrt(points.shape[1])
     return points
 
