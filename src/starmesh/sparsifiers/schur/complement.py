@@ -67,14 +67,15 @@ def sparse_complement(
     return _by_sampling(graph, kept, epsilon, rng) or _by_scales(graph, kept, epsilon, rng)
 
 
-def is_dear(graph: Graph, terminals: Vertices, epsilon: float) -> bool:
-    """Whether eliminating exactly and then sparsifying costs more than the approximate route."""
+def is_dear(graph: Graph, terminals: Vertices, epsilon: float, premium: float = 1) -> bool:
+    """Whether the exact route costs more than `premium` times the approximate one."""
     free = graph.n - len(terminals)
     if free == 0 or epsilon < SMALLEST_EPSILON or COST_PER_FILL * graph.n**2 / 2 < FIXED_COST:
         return False
     samples = free * min(2 * INTERIOR * rate_for(epsilon), graph.n**2 / 6)
     fill = min(float(np.square(_rims(graph, terminals)).sum()), len(terminals) ** 2) / 2
-    limit = FIXED_COST + COST_PER_EDGE * graph.m + COST_PER_SAMPLE * samples - COST_PER_FILL * fill
+    limit = premium * (FIXED_COST + COST_PER_EDGE * graph.m + COST_PER_SAMPLE * samples)
+    limit -= COST_PER_FILL * fill
     if limit < 0:
         return True
     if COST_PER_TERMINAL * len(terminals) * graph.m < limit:
