@@ -56,6 +56,15 @@ schur:
       kind: file
       file: public:CA-GrQc.txt
       note: The GR-QC co-authors are from Leskovec, Kleinberg and Faloutsos (2007).
+    rome:
+      kind: file
+      file: public:rome99.gr
+      weights: resistance
+      repeats: mean
+      undirected: true
+      note: Rome's roads are from G. Storchi, P. Dell'Olmo and M. Gentili (1999), with lengths as resistances.
+    mesh-2d: {kind: mesh, side: 100}
+    mesh-3d: {kind: mesh, side: 20, dimension: 3}
 
   sweeps:
     appendix-sculpture: {dataset: sculpture, epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0]}
@@ -69,18 +78,32 @@ schur:
     table-sculpture-1m: {<<: *table, dataset: sculpture-1m}
     tradeoff: &tradeoff
       dataset: [circles, gaussians, sculpture]
-      methods: [send-all, send-rounded, local-ss, local-sc, certified, budget]
+      methods:
+        - {use: send-all, coded: true}
+        - send-rounded
+        - {use: local-ss, weight_bits: [2, 6]}
+        - {use: local-sc, weight_bits: [2, 6]}
+        - certified
+        - budget
       epsilon: [0.05, 0.1, 0.2, 0.3, 0.5, 0.9]
       budget: [0.02, 0.04, 0.08, 0.16, 0.32, 0.64]
       weight_bits: 6
       runs: 3
       show: tradeoff
     tradeoff-networks: {<<: *tradeoff, dataset: [power-grid, minnesota, facebook, ca-grqc]}
+    tradeoff-meshes: {<<: *tradeoff, dataset: [mesh-2d, mesh-3d, rome]}
     tradeoff-dense:
       <<: *tradeoff
       dataset: [sculpture-1m, sculpture-11m]
       epsilon: [0.1, 0.3, 0.9]
       budget: [0.02, 0.06, 0.18]
+      runs: 1
+    tradeoff-beach:
+      <<: *tradeoff
+      dataset: beach
+      methods: [send-rounded, local-sc, certified]
+      epsilon: [0.3, 0.9]
+      weight_bits: 3
       runs: 1
     blackboard:
       dataset: sculpture-1m
