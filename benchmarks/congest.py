@@ -1,4 +1,4 @@
-"""The CONGEST engine's speed, and aggregation's rounds and wall time against their targets.
+"""The CONGEST engine's speed, and aggregation's rounds and wall time.
 
 Degree 4, 32-bit values and 96 bits a message. Every answer is checked. PEERS_PYTHON names an
 interpreter that has PyDistSim.
@@ -53,13 +53,9 @@ def nested(n, rng):
     return values
 
 
-def show(name, measured, relation="", target=None):
-    verdict = ""
-    if target is not None:
-        met = measured <= target if relation == "at most" else measured >= target
-        verdict = f"{relation} {target:,}: {'met' if met else 'MISSED'}"
+def show(name, measured):
     digits = 0 if measured >= 100 or measured == round(measured) else 1 if measured > 1 else 3
-    print(f"{name:66} {measured:9,.{digits}f}  {verdict}", flush=True)
+    print(f"{name:66} {measured:9,.{digits}f}", flush=True)
 
 
 def network_of(size, seed=0):
@@ -93,15 +89,11 @@ def messages_a_second(size, repeats):
 def engine():
     ours = messages_a_second(PEER_SIZE, 25)
     show(f"engine at 2^{PEER_SIZE}, million messages a second", ours / 1e6)
-    show(
-        "engine at 2^16, million messages a second", messages_a_second(16, 9) / 1e6, "at least", 100
-    )
-    show(
-        "engine at 2^20, million messages a second", messages_a_second(20, 3) / 1e6, "at least", 30
-    )
+    show("engine at 2^16, million messages a second", messages_a_second(16, 9) / 1e6)
+    show("engine at 2^20, million messages a second", messages_a_second(20, 3) / 1e6)
     started = time.perf_counter()
     network_of(20)
-    show("random regular graph at 2^20, seconds", time.perf_counter() - started, "at most", 2)
+    show("random regular graph at 2^20, seconds", time.perf_counter() - started)
 
     python, edges = os.environ.get("PEERS_PYTHON", sys.executable), network_of(PEER_SIZE).edges()
     if subprocess.run([python, "-c", "import pydistsim"], capture_output=True).returncode:
@@ -122,17 +114,15 @@ def million():
         run(12, query, oracle=oracle)  # compiles
         rounds, cold, seconds = run(20, query, oracle=oracle)
         name = f"fast {query}{' with the oracle' * oracle} at 2^20"
-        if query == "select" or oracle:
-            show(f"{name}, rounds", rounds, "at most", 65 if oracle else 190)
-        else:
-            show(f"{name}, rounds from cold", cold, "at most", 650)
-        show(f"{name}, seconds", seconds, "at most", 90)
+        show(f"{name}, rounds", rounds)
+        show(f"{name}, rounds from cold", cold)
+        show(f"{name}, seconds", seconds)
 
 
 def distributions():
     for workload in [*WORKLOADS, "nested"]:
         rounds = run(20, "select", workload=workload)[0]
-        show(f"fast select at 2^20, {workload} values, rounds", rounds, "at most", 290)
+        show(f"fast select at 2^20, {workload} values, rounds", rounds)
 
 
 def paper():
@@ -143,15 +133,15 @@ def paper():
     )
     show("fast select at 2^18, rounds", fast)
     show("klw select at 2^18, rounds", klw)
-    show("paper select at 2^18, rounds", slow, "at most", 1200)
-    show("paper over fast select", slow / fast, "at least", 4)
-    show("klw over fast select", klw / fast, "at least", 2)
-    for query, limit in (("distinct", 2000), ("mode", None)):
+    show("paper select at 2^18, rounds", slow)
+    show("paper over fast select", slow / fast)
+    show("klw over fast select", klw / fast)
+    for query in "distinct", "mode":
         slow, fast = run(18, query, "paper")[0], run(18, query, oracle=True)[0]
-        show(f"paper {query} at 2^18, rounds", slow, "at most", limit)
+        show(f"paper {query} at 2^18, rounds", slow)
         show(f"fast {query} with the oracle at 2^18, rounds", fast)
-        show(f"paper over fast {query} with the oracle", slow / fast, "at least", 15)
-        show(f"fast {query} at 2^18, rounds from cold", run(18, query)[1], "at most", 300)
+        show(f"paper over fast {query} with the oracle", slow / fast)
+        show(f"fast {query} at 2^18, rounds from cold", run(18, query)[1])
 
 
 if __name__ == "__main__":

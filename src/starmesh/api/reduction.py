@@ -66,13 +66,14 @@ def reduce(
             label, and an edge that two sites hold is two parallel edges.
         terminals: The vertices to keep.
         epsilon: The result's Laplacian L' has (1-ε) L ≼ L' ≼ (1+ε) L, where L is the exact one.
-            The default method verifies that. Without ε the result is exact.
+            "certified" verifies that. Without ε the result is exact.
         method: "certified" by default, or "budget" if there is one. Also "send-all",
             "send-rounded", the paper's "local-ss" and "local-sc", or a function of your own, as
             in docs/extending.md. Give that its own parameters with `functools.partial`.
         budget: The most edges to send, in place of ε.
         model: In the "coordinator" model, the default, sites talk only to the coordinator. On a
-            "blackboard" every site reads each post, which is counted once. See docs/blackboard.md.
+            "blackboard" every site reads each post, which is counted once. The default method
+            there estimates its error and does not verify it. See docs/blackboard.md.
         check: Measure the error against the exact result, outside the counted traffic.
         sites: The number of parts into which METIS splits a single graph.
         seed: The same seed gives the same result and traffic.

@@ -33,7 +33,10 @@ def reduce(
     ] = None,
     model: Annotated[
         Model | None,
-        Option(help="On a blackboard, every site reads each post.  [default: coordinator]"),
+        Option(
+            help="On a blackboard, every site reads each post, and the default method estimates "
+            "its error and does not verify it.  [default: coordinator]"
+        ),
     ] = None,
     updates: Annotated[
         Path | None,

@@ -127,7 +127,7 @@ def choose_plan(
         A plan that grounds one vertex per component, or None if iteration is the better choice.
 
     Raises:
-        InputError: The weights lie too far apart for iteration, and elimination does not fit.
+        TooLargeError: The weights lie too far apart to iterate, and elimination does not fit.
     """
     limit = iterative_cost(graph, solves, steps)
     if limit < np.inf:

@@ -11,7 +11,7 @@ ITEMS_PER_BYTE = 2048  # edges or vertices; a shorter stream is padded, so that 
 
 
 class Stream:
-    """Bytes being read or written, and the state of the coder and its coder."""
+    """Bytes being read or written, and the state of their coder."""
 
     def __init__(self, data: coder.Bytes, reading: bool) -> None:
         self.data, self.coder, self.reading = data, coder.new_coder(reading), reading

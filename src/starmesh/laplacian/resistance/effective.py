@@ -108,7 +108,8 @@ def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0
         (m,) values in the order of `graph.edges()`.
 
     Raises:
-        InputError: The job would not fit in memory, or a resistance is above the largest float.
+        InputError: A resistance is above the largest float.
+        TooLargeError: The job would not fit in memory.
     """
     if tolerance is not None and not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1, not {tolerance}")
