@@ -174,7 +174,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--patience", type=float, default=30, help="seconds per ε for the rival")
+    parser.add_argument("--patience", type=float, default=25, help="seconds per ε for the rival")
     parser.add_argument("--memory", type=float, default=16, help="GB for the rival")
     options = parser.parse_args()
     print("Seconds are wall / CPU. The rival is exact elimination and then `sparsify`.")

@@ -70,6 +70,10 @@ def spread(graph, orders):
     return Graph.from_edges(graph.n, graph.edges().with_weights(10**exponents))
 
 
+def shuffled(graph):
+    return Graph.from_edges(graph.n, graph.edges().renumbered(some_of(graph, graph.n, 5)))
+
+
 def clusters(count, size, bridge, scales=None):
     """Expanders in a chain, with two edges of weight `bridge` between neighbours."""
     parts = []
@@ -119,6 +123,7 @@ AWKWARD = {
     "faint bridges": lambda: clusters(6, 250, 1e-90),
     "components in their own units": lambda: clusters(4, 300, 0, [1e-200, 1, 1e200, 1e-7]),
     "many components": lambda: clusters(150, 10, 0),
+    "vertices in no order": lambda: shuffled(grid_graph(40, 40)),
     "tiny weights": lambda: clusters(1, 1000, 0, [1e-300]),
     "huge weights": lambda: clusters(1, 1000, 0, [1e300]),
 }

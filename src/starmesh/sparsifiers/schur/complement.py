@@ -7,8 +7,9 @@ import scipy.sparse as sp
 from numpy.typing import ArrayLike
 
 from starmesh.graphs.graph import Edges, Graph, union
+from starmesh.laplacian.krylov.forest import Forest
 from starmesh.laplacian.multifrontal.grounding import grounds
-from starmesh.laplacian.ordering.choice import best_ordering
+from starmesh.laplacian.ordering.choice import best_ordering, positions
 from starmesh.laplacian.schur.complement import checked_terminals, schur_complement
 from starmesh.laplacian.schur.star_mesh import peeled
 from starmesh.laplacian.spread import require_workable_spread, unscaled
@@ -63,7 +64,7 @@ def sparse_complement(
     if not is_dear(graph, kept, epsilon):
         return _sparsified(schur_complement(graph, kept), epsilon, rng)
     require_workable_spread(graph)
-    graph, kept = peeled(graph, kept)
+    graph, kept = _localised(*peeled(graph, kept))
     return _by_sampling(graph, kept, epsilon, rng) or _by_scales(graph, kept, epsilon, rng)
 
 
@@ -89,6 +90,17 @@ def _rims(graph: Graph, terminals: Vertices) -> Floats:
     count, region = graph.induced(interior).components()
     members = sp.csr_array((np.ones(len(interior)), (region, interior)), (count, graph.n))
     return np.diff((members @ graph.adjacency()[terminals].T).tocsr().indptr).astype(float)
+
+
+def _localised(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
+    """Renumber breadth first if that brings neighbours much closer: solves are bound by memory."""
+    order = Forest.of(Graph(graph.indptr, graph.indices, np.ones(len(graph.indices)))).order
+    name, edges = positions(order, graph.n), graph.edges()
+    renumbered = edges.renumbered(name)
+    before, after = (np.abs(e.sources - e.targets).sum(dtype=float) for e in (edges, renumbered))
+    if after >= before / 4:
+        return graph, terminals
+    return Graph.from_edges(graph.n, renumbered), name[terminals]
 
 
 def _sparsified(graph: Graph, epsilon: float, rng: np.random.Generator) -> Graph:
