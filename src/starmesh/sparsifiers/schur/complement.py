@@ -40,7 +40,7 @@ def sparse_complement(
 ) -> Graph:
     """A sparse graph H with (1-ε) S ≼ H ≼ (1+ε) S verified, where S is the Schur complement.
 
-    The bound fails with probability under 1e-12, whatever the input.
+    The bound fails with probability under 1e-11, whatever the input.
 
     Args:
         graph: The graph, whose weights are conductances.
