@@ -40,7 +40,7 @@ PEERS = {
     },
     "sparsify": {"laplacians": ["default"], "scipy": ["MMD_AT_PLUS_A"]},
     "pairs": {
-        "cg": ["diagonal 1e-4", "plain 1e-4", "diagonal 1e-5"],
+        "cg": ["diagonal 1e-4", "plain 1e-4", "diagonal 5e-5", "plain 2e-5"],
         "cholmod": ["simplicial-amd", "supernodal-amd", "supernodal-metis"],
         "superlu": ["MMD_AT_PLUS_A"],
         "networkit": ["default"],
@@ -141,12 +141,10 @@ def race(operation, graph, adjacency, query, peers, python, clock):
                 difference = (
                     disagreement(operation, adjacency, reference, answer) if checked else np.nan
                 )
-                if difference > (
-                    1e-3 if tool == "networkit" and operation == "pairs" else ACCURACY[operation]
-                ):
-                    print(f"DISAGREEMENT: {tool} {setting} differs by {difference:.2g} on {graph}")
-                    if operation == "pairs" and tool == "cg":  # it has a stricter setting
+                if difference > ACCURACY[operation]:
+                    if tool == "cg":  # its stricter settings will count
                         continue
+                    print(f"DISAGREEMENT: {tool} {setting} differs by {difference:.2g} on {graph}")
                 if operation == "sparsify":
                     measured["kept"] = answer.nnz // 2
                 rows.append(row | measured | {"stopped": False, "difference": difference})

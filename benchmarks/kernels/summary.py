@@ -66,7 +66,8 @@ def row(operation, runs):
         cells |= {name: milliseconds(by_name.get(tool)) for name, tool in shown.items()}
         return cells | {"Ratio": ratio}
     if operation == "schur":
-        cells |= {"Vertices": f"{ours.vertices:,}", "Terminals": f"{ours.asked:,}"}
+        cells = {"Graph": ours.graph, "Vertices": f"{ours.vertices:,}"} | cells
+        cells["Terminals"] = f"{ours.asked:,}"
     cells |= {"starmesh, ms": milliseconds(ours), "Fastest peer": NAMES[peer.tool] if peer else ""}
     cells |= {"Its ms": milliseconds(peer), "Ratio": ratio}
     if operation == "schur":
