@@ -50,6 +50,7 @@ PEERS = {
 LONGEST_RUN = 30  # seconds
 FURTHEST_BEHIND = 6  # times starmesh's time for pairs, where many peers would take hours
 ACCURACY = {"schur": 1e-8, "pairs": 1e-8, "sparsify": EPSILON, "edges": 0.5}
+ROUGH_PAIRS = 1e-3  # NetworKit's solver is less accurate, and is timed all the same
 LARGEST_FOR_NETWORKX = 4500  # it builds a dense inverse, and then a dictionary of that size
 LARGEST_RACED = 3_000_000  # edges; a larger graph is sparsified by the default method alone
 
@@ -141,7 +142,12 @@ def race(operation, graph, adjacency, query, peers, python, clock):
                 difference = (
                     disagreement(operation, adjacency, reference, answer) if checked else np.nan
                 )
-                if difference > ACCURACY[operation]:
+                allowed = (
+                    ROUGH_PAIRS
+                    if (operation, tool) == ("pairs", "networkit")
+                    else ACCURACY[operation]
+                )
+                if difference > allowed:
                     if tool == "cg":  # its stricter settings will count
                         continue
                     print(f"DISAGREEMENT: {tool} {setting} differs by {difference:.2g} on {graph}")
