@@ -15,6 +15,7 @@ from starmesh.coordinator import wire
 from starmesh.coordinator.coding.edges import RoundedGraph
 from starmesh.coordinator.site import Site
 from starmesh.reduction.messages import Message, coded
+from starmesh.reduction.sparse import is_too_dear, sparse_candidate
 from starmesh.reduction.subnetwork import Subnetwork
 from starmesh.sparsifiers import fitted
 from starmesh.sparsifiers.check import SMALLEST_EPSILON, Check
@@ -101,6 +102,12 @@ class Candidates:
         if remaining < 1 - LEAST_SAVING:
             yield remaining * self._size, eliminated
         if epsilon < SMALLEST_EPSILON or whole.graph.m == 0:
+            return
+        if count > fitted.LARGEST and is_too_dear(whole, epsilon):
+            yield (
+                count * self._sampled_bytes(),
+                lambda: sparse_candidate(whole, epsilon, site.rng("sparse")),
+            )
             return
         if self._spare and 0 < count <= LARGEST_CHECKED:
             saving = self._spare * (1 - count / whole.graph.n) ** 2

@@ -1,5 +1,7 @@
 """The certified protocol: each site sends the shortest message that it has verified."""
 
+from functools import partial
+
 import numpy as np
 
 from starmesh.coordinator.site import Site, site_task
@@ -8,7 +10,9 @@ from starmesh.graphs.graph import Edges, Graph
 from starmesh.reduction.boundary import Boundary, find_boundary, read_notice, send_vertex_set
 from starmesh.reduction.candidates import Candidates
 from starmesh.reduction.messages import Message, reduce_messages
+from starmesh.reduction.sparse import coordinator_share, remaining
 from starmesh.reduction.subnetwork import Subnetwork
+from starmesh.sparsifiers.schur.complement import sparse_complement
 from starmesh.support.arrays import Vertices
 
 
@@ -17,6 +21,8 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
 
     Each site checks the very graph that the coordinator will decode against its own, on the
     vertices that it must keep. docs/protocols.md gives the proof and the candidates.
+    Above 2,000 terminals a third round decides whether the coordinator keeps part of ε, for a
+    sparse result.
 
     Args:
         sites: The sites.
@@ -30,8 +36,9 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
         boundary = find_boundary(sites, terminals)
         notices = {index: (boundary.notice(index),) for index in range(sites.count)}
         return reduce_messages(sites.n, sites.ask_each(send_exact, notices).values(), terminals)
+    share = coordinator_share(sites, len(terminals), epsilon)
     with sites.phase("boundary"):
-        offers = sites.ask(make_offer, epsilon)
+        offers = sites.ask(make_offer, remaining(epsilon, share))
     boundary = Boundary.of(sites.n, [vertex_set for vertex_set, _ in offers], terminals)
     kept = boundary.kept_by_site()
     requests: dict[int, tuple[bytes, ...]] = {}
@@ -41,6 +48,9 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
         else:  # the notice would cost more than it saves, so the site keeps all its vertices
             requests[index], kept[index] = (), boundary.vertices[index]
     messages = sites.ask_each(send_certified, requests).values()
+    if share:
+        sparse = partial(sparse_complement, epsilon=share, rng=sites.rng())
+        return reduce_messages(sites.n, messages, terminals, kept, boundary.vertices, sparse)
     return reduce_messages(sites.n, messages, terminals, kept, boundary.vertices)
 
 

@@ -4,7 +4,7 @@ A coded message does not repeat vertices that the coordinator knows. Its graph l
 kept vertices, and on a set of its other ones, which is sent along if it is not empty.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import starmap
 
 import numpy as np
@@ -40,6 +40,7 @@ def reduce_messages(
     terminals: Vertices,
     kept: Sequence[Vertices] = (),
     vertices: Sequence[Vertices] = (),
+    eliminate: Callable[[Graph, Vertices], Graph] = schur_complement,
 ) -> Graph:
     """The Schur complement of the messages' graphs together.
 
@@ -49,6 +50,7 @@ def reduce_messages(
         terminals: The vertices to keep.
         kept: Each site's kept vertices, unless its message names its own vertices.
         vertices: All of each site's vertices, if a message may come from `coded`.
+        eliminate: Finds the complement. The default is exact.
     """
 
     def edges(index: int, message: Message) -> Edges:
@@ -60,4 +62,4 @@ def reduce_messages(
         used = others[decode_set(message[1], len(others))]
         return message[0].decode(np.union1d(kept[index], used))
 
-    return schur_complement(union(n, starmap(edges, enumerate(messages))), terminals)
+    return eliminate(union(n, starmap(edges, enumerate(messages))), terminals)

@@ -17,6 +17,7 @@ from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.laplacian.spectrum.error import spectral_range
 from starmesh.reduction.blackboard.board import Board, Post, Rates, Round, first_board, next_board
 from starmesh.reduction.certified import certified
+from starmesh.reduction.sparse import wants_sparse_result
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
 
@@ -94,6 +95,8 @@ def _rates(error: float, terminals: int) -> Rates:
 def _first_chance(sites: Sites, terminals: int, epsilon: float) -> float | None:
     """The chance for the uniform round, or None if the sites had better work alone."""
     vertices, edges, is_safe = zip(*sites.post(post_size), strict=True)
+    if wants_sparse_result(terminals, sum(edges)):  # the bootstrap needs exact complements
+        return None
     rates = _rates(epsilon, terminals)
     expected = rates.whole * sites.n + terminals * min(rates.harmonic, 2 * sum(edges) / sites.n)
     if all(is_safe) and sum(vertices) >= LEAST_OVERLAP * sites.n and 2 * expected < sum(edges):
