@@ -94,13 +94,13 @@ schur:
     tradeoff-meshes: {<<: *tradeoff, dataset: [mesh-2d, mesh-3d, rome]}
     tradeoff-dense:
       <<: *tradeoff
-      dataset: [sculpture-1m, sculpture-11m]
+      dataset: sculpture-1m
       epsilon: [0.1, 0.3, 0.9]
       budget: [0.02, 0.06, 0.18]
       runs: 1
-    tradeoff-beach:
+    tradeoff-large:
       <<: *tradeoff
-      dataset: beach
+      dataset: [sculpture-11m, beach]
       methods: [send-rounded, local-sc, certified]
       epsilon: [0.3, 0.9]
       weight_bits: 3
