@@ -4,7 +4,6 @@ import importlib
 import os
 import subprocess
 import sys
-import tempfile
 
 import pytest
 
@@ -118,40 +117,38 @@ def test_processes_that_compile_at_once_leave_code_that_a_third_loads(install, f
     assert not module.helper.stats.cache_misses
 
 
-@pytest.mark.parametrize("spoil", [lambda p: p.write_bytes(b"\x80"), lambda p: p.chmod(0o666)])
-def test_a_file_that_is_damaged_or_open_to_others_is_not_loaded(install, folder, spoil):
+@pytest.mark.parametrize("pattern", ["*.nbi", "*.nbc"])
+def test_a_damaged_entry_is_replaced(install, folder, pattern):
     install().helper(1)
-    (path,) = folder.iterdir()
-    spoil(path)
-    module = install()
-    assert module.helper(1) == 11
-    assert not module.helper.stats.cache_hits
+    next(folder.glob(pattern)).write_bytes(b"\x80")
+    for hits in (0, 1):
+        module = install()
+        assert module.helper(1) == 11
+        assert len(module.helper.stats.cache_hits) == hits
 
 
 def test_the_files_used_longest_ago_make_room(install, folder, monkeypatch):
     install().helper(1)
-    (used,) = folder.iterdir()
-    os.utime(used, (0, 0))
+    for used in folder.iterdir():
+        os.utime(used, (0, 0))
     (folder / "unused.nbc").write_bytes(bytes(10**6))
     monkeypatch.setattr(kernel_cache, "MAX_BYTES", 10**6)
     module = install()
     module.helper(1)
     module.helper(0.5)
-    assert [path.name[:6] for path in folder.iterdir()] == ["helper"] * 2
+    assert [path.name[:6] for path in folder.iterdir()] == ["helper"] * 4
 
 
 def test_folders_that_are_unwritable_or_not_private_are_passed_over(
     install, folder, tmp_path, monkeypatch
 ):
-    folder.chmod(0o777)
+    folder.chmod(0o750)
     (tmp_path / "file").touch()
     monkeypatch.setenv("HOME", str(tmp_path / "file"))
     monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    last = cache_folder()
-    assert last.parent == tmp_path
-    last.rmdir()
-    last.symlink_to(tmp_path)
+    assert cache_folder() is None
+    folder.rmdir()
+    folder.symlink_to(tmp_path)
     assert cache_folder() is None
     assert install().helper(1) == 11
     assert not list(tmp_path.rglob("*.nbc"))

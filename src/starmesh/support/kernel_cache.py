@@ -1,14 +1,12 @@
-"""Compiled code on disk: one file per function and signature, named by its fingerprint.
+"""Compiled code on disk, in numba's own cache files, with an entry per function and fingerprint.
 
-A file is never edited and there is no index, so processes need no lock. Whoever can write such a
-file can run code as its reader, so only a folder and files of the user's own are read.
+An entry is never edited, so processes need no lock. Whoever can write numba's cache can run code as
+its reader, so the folder is one that only this user can enter, and never a shared temporary one.
 """
 
 import os
-import pickle
 import stat
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,13 +16,13 @@ import llvmlite
 import numba
 import numpy as np
 import platformdirs
-from numba.core.caching import NullCache
+from numba.core.caching import IndexDataCacheFile, NullCache
 from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 
 from starmesh.support.fingerprint import Fingerprint, fingerprint
 
 MAX_BYTES = 512 * 2**20  # beyond this, the files that were used longest ago are removed
+ENTRY_FILES = ".nbi", ".1.nbc"  # numba's index, and the one version that it lists
 CODE_SETTINGS = "BOUNDSCHECK", "DEBUGINFO_DEFAULT", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE"
 USER = os.geteuid() if os.name == "posix" else 0
 
@@ -44,14 +42,13 @@ class KernelCache(NullCache):
         folder = cache_folder()
         if folder is None:
             return None
-        path = folder / f"{function.__name__}-{digest[:32]}.nbc"
+        name = f"{function.__name__}-{digest[:32]}"
         try:
-            with path.open("rb") as file:
-                if not _is_private(os.fstat(file.fileno())):
-                    return None
-                result = CompileResult._rebuild(target_context, *pickle.load(file))
-            os.utime(path)
-        except Exception:  # an absent or damaged file is compiled anew
+            stored = IndexDataCacheFile(str(folder), name, digest).load(digest)
+            result = CompileResult._rebuild(target_context, *stored)
+            for suffix in ENTRY_FILES:
+                os.utime(folder / (name + suffix))
+        except Exception:  # an absent or damaged entry is compiled anew
             return None
         return result
 
@@ -62,13 +59,11 @@ class KernelCache(NullCache):
         if folder is None or holds_addresses or not is_reliable:
             return
         with suppress(OSError):  # a full disk costs only time
-            handle, partial = tempfile.mkstemp(".partial", dir=folder)
-            try:
-                with os.fdopen(handle, "wb") as file:
-                    file.write(dumps(cres._reduce()))
-                Path(partial).replace(folder / f"{self._dispatcher.__name__}-{digest[:32]}.nbc")
-            finally:
-                Path(partial).unlink(missing_ok=True)
+            entry = IndexDataCacheFile(
+                str(folder), f"{self._dispatcher.__name__}-{digest[:32]}", digest
+            )
+            entry.flush()  # of a damaged index
+            entry.save(digest, cres._reduce())
             _prune(folder)
 
     def _fingerprint(self, signature: Any) -> Fingerprint:
@@ -82,13 +77,12 @@ class KernelCache(NullCache):
 
 
 def cache_folder() -> Path | None:
-    """The first folder that this user, and no other, can write. With none, nothing is stored."""
-    with suppress(OSError):  # there is not even a temporary folder
-        for folder in _candidates():
-            with suppress(OSError):
-                folder.mkdir(0o700, parents=True, exist_ok=True)
-                if _is_private(folder.lstat()) and os.access(folder, os.W_OK):
-                    return folder
+    """The first folder that this user, and no other, can enter. With none, nothing is stored."""
+    for folder in _candidates():
+        with suppress(OSError):
+            folder.mkdir(0o700, parents=True, exist_ok=True)
+            if _is_private(folder.lstat()) and os.access(folder, os.W_OK):
+                return folder
     return None
 
 
@@ -97,11 +91,10 @@ def _candidates() -> Iterator[Path]:
         yield Path(chosen, f"starmesh-{USER}")
     if (usual := platformdirs.user_cache_path("starmesh")).is_absolute():  # not without a home
         yield usual / "kernels"
-    yield Path(tempfile.gettempdir(), f"starmesh-kernels-{USER}")
 
 
 def _is_private(status: os.stat_result) -> bool:
-    is_open = stat.S_ISLNK(status.st_mode) or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
+    is_open = stat.S_ISLNK(status.st_mode) or status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
     return os.name != "posix" or (status.st_uid == USER and not is_open)
 
 
