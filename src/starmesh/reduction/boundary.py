@@ -72,11 +72,6 @@ def kept_vertices(site: Site) -> Vertices:
 
 
 @site_task
-def list_vertices(site: Site) -> Vertices:
-    return site.vertices
-
-
-@site_task
 def send_vertex_set(site: Site) -> bytes:
     return encode_set(site.vertices, site.n)
 

@@ -73,7 +73,9 @@ def _measure_together(
     panel, boundary = (fractions, resistances, width), width - count
     in_pieces(partial(metric.begin_rows, *panel), count, 30 * count * width)
     block = arena[fronts.block_start[f] :]
-    in_pieces(partial(metric.add_rim, *panel, count, block), boundary, 2 * count * boundary**2)
+    in_pieces(
+        partial(metric.add_boundary_terms, *panel, count, block), boundary, 2 * count * boundary**2
+    )
     for high in range(count, 0, -metric.LEAF):
         low = max(high - metric.LEAF, 0)
         metric.finish_leaf(*panel, count, low, high, inverses)

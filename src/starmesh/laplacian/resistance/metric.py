@@ -70,7 +70,7 @@ def begin_rows(fractions: Floats, resistances: Floats, width: int, low: int, hig
 
 
 @borrowing_kernel
-def add_rim(
+def add_boundary_terms(
     fractions: Floats, resistances: Floats, width: int, count: int, block: Floats, a: int, b: int
 ) -> None:
     """Add the terms that lie within the boundary, for boundary columns a..b."""
@@ -219,7 +219,7 @@ def measure_fronts(
         boundary = fronts.boundary_start[f + 1] - fronts.boundary_start[f]
         width, fractions = count + boundary, panels[panel_start[f] :]
         begin_rows(fractions, resistances, width, zero, count)
-        add_rim(
+        add_boundary_terms(
             fractions, resistances, width, count, arena[fronts.block_start[f] :], zero, boundary
         )
         for high in range(count, 0, -LEAF):

@@ -96,9 +96,6 @@ class Check:
         return Verdict(False, 1 / centre, error, step)
 
 
-DEBUG = False
-
-
 class _Runs:
     """Lanczos runs, one per lane, on currents at the terminals and in the norm of S⁺.
 
