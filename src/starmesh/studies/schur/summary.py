@@ -94,9 +94,13 @@ def findings(summary: pd.DataFrame) -> str:
 
 
 def guarantee(summary: pd.DataFrame) -> str:
+    """A caption's sentence on the results whose measured error is above their ε."""
     checked = summary.dropna(subset="epsilon")
     broken, runs = checked["violations"].sum(), checked["runs"].sum()
-    return f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it." if runs else ""
+    methods = ", ".join(checked.loc[checked["violations"] > 0, "method"].unique())
+    blame = f", all of them from {methods}" if broken else ""
+    sentence = f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it{blame}."
+    return sentence if runs else ""
 
 
 def varying(summary: pd.DataFrame, keys: Iterable[str]) -> list[str]:

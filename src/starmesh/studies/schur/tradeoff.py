@@ -52,13 +52,13 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
     sentences.append(f"Runs per point: {sweeps.span(summary['runs'])}.")
     if len(weight_bits) == 1:
         sentences.append(
-            f"Methods that take weight_bits round weights to {weight_bits[0]} bits, which alone "
-            f"can cost an error of {2.0 ** -(weight_bits[0] + 1):.2g}."
+            f"Where the legend gives no weight_bits, methods that take it keep {weight_bits[0]}. "
+            "Rounding to b bits can by itself cost an error of 1/2^(b+1)."
         )
     sentences.append(
         "The dotted line shows only the scale of Ω(|T|·s), a worst-case bound with no constant. "
         "Costs are interpolated along a method's curve; ≤ marks one that was measured only at a "
-        "smaller error."
+        "smaller error. Methods that send the same message hide each other's marks."
     )
     title = f"{sweeps.sweep_label(sweep)}: measured error against edges and bytes sent"
     caption = " ".join(
