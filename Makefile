@@ -33,6 +33,8 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/mypy
 
+# Two workers fill the cores, and more BLAS threads would only wait for each other.
+unit minimum-library minimum-study: export OPENBLAS_NUM_THREADS := 1
 unit: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
