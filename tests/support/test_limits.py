@@ -101,12 +101,12 @@ def test_what_is_said_to_fit_under_ulimit_can_be_allocated(flag):
 
 def test_overlapping_blocks_keep_blas_serial_until_the_last_ends():
     process_wide, _ = threads._blas()
-    if not (usual := {pool["num_threads"] for pool in process_wide.info()} - {1}):
-        pytest.skip("no BLAS here has several threads for the whole process")
+    if not process_wide.info():
+        pytest.skip("no BLAS here sets its threads for the whole process")
     first, second = serial_blas(), serial_blas()
-    with ThreadPoolExecutor(1) as other:
+    with process_wide.limit(limits=2), ThreadPoolExecutor(1) as other:
         other.submit(first.__enter__).result()
         with second:
             other.submit(first.__exit__, None, None, None).result()
             assert {pool["num_threads"] for pool in process_wide.info()} == {1}
-        assert {pool["num_threads"] for pool in process_wide.info()} == usual
+        assert {pool["num_threads"] for pool in process_wide.info()} == {2}
