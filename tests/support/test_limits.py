@@ -99,12 +99,14 @@ def test_what_is_said_to_fit_under_ulimit_can_be_allocated(flag):
     subprocess.run(["sh", "-c", script, sys.executable, code], check=True)
 
 
-def test_overlapping_blocks_keep_blas_serial_until_the_last_ends():
+def test_overlapping_blocks_keep_blas_serial_until_the_last_ends(request):
     process_wide, _ = threads._blas()
     if not process_wide.info():
         pytest.skip("no BLAS here sets its threads for the whole process")
     first, second = serial_blas(), serial_blas()
-    with process_wide.limit(limits=2), ThreadPoolExecutor(1) as other:
+    with process_wide.select(filepath=[]).limit(limits=1):  # as in `serial_blas`
+        request.addfinalizer(process_wide.limit(limits=2).restore_original_limits)
+    with ThreadPoolExecutor(1) as other:
         other.submit(first.__enter__).result()
         with second:
             other.submit(first.__exit__, None, None, None).result()

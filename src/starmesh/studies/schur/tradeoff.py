@@ -47,6 +47,8 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
         labelled = {curves[curve][1]: line for curve, line in lines.items()}
         findings = [_finding(labelled, cost) for cost in reversed(COSTS)]
         sentences.append(f"On {name}, {'; '.join(dict.fromkeys(findings))}.")
+        if coarse := [key for key, line in labelled.items() if line["error"].min() > ERRORS[-1]]:
+            sentences.append(f"That leaves out {' and '.join(coarse)}, with no run so accurate.")
         table += [{"Dataset": name, "Method": key} | _cells(line) for key, line in labelled.items()]
     sentences.append(sweeps.guarantee(summary))
     sentences.append(f"Runs per point: {sweeps.span(summary['runs'])}.")
