@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from oracles import grid_graph, random_graph
 
@@ -33,6 +33,7 @@ def pairs_of(edges):
 
 @settings(max_examples=300)
 @given(weighted_pairs, epsilons, st.booleans())
+@example({(0, 1): 1.0, (0, 2): 5e-324, (0, 3): 1.0}, 1.0, False)
 def test_edges_arrive_with_each_weight_within_epsilon(pairs, epsilon, known):
     among = np.unique([5, *np.ravel(list(pairs))]).astype(np.int32) if known else None
     (message,) = wire.decode(wire.encode((code_edges(edges_of(pairs), epsilon, among),)))

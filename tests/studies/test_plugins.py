@@ -139,7 +139,7 @@ def test_a_job_depends_on_the_code_of_the_methods_that_it_runs(folder):
         return {f"{file.parent.name}/{file.name}" for file in run.code.files()}
 
     assert {"reduction/rounded.py", "reduction/__init__.py"} <= files("send-rounded")
-    assert not {"reduction/budget.py", "spanners/smallest.py"} & files("local-sc")
+    assert not {"reduction/certified.py", "spanners/smallest.py"} & files("local-sc")
     folder.write("lab/__init__.py", "")
     folder.write(
         "lab/work.py", "from .tools import helper\ndef run(sites, terminals): import other"

@@ -71,7 +71,8 @@ def round_within(weights: Floats, epsilon: float) -> tuple[Grid, Integers, int] 
     """
     if epsilon < FINEST_EPSILON:
         return None
-    allowed = min(epsilon, 0.9) - MARGIN
+    epsilon = min(epsilon, 0.9)  # at 1, a weight could round to 0
+    allowed = epsilon - MARGIN
     low, high = math.log2(1 - allowed), math.log2(1 + allowed)
     grid = Grid.with_step(high - low)
     # A cell is as wide as the error allows, so its point cannot lie at its centre.
