@@ -6,6 +6,8 @@ Road and power networks mostly vanish this way, sooner than an order for them co
 weights lie unsorted in `ends` and `values`, from table[v, START]. `top` is their first unused slot.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from starmesh.graphs.csr import Rows
@@ -21,7 +23,32 @@ START, LENGTH, CAPACITY, STATE = range(4)
 FREE, QUEUED, KEPT, GONE = range(4)
 
 
+class Stars(NamedTuple):
+    """The eliminated vertices' rows, which are the first rows of a Cholesky factor."""
+
+    order: Vertices  # the eliminated vertices, first to last
+    table: Integers
+    ends: Vertices
+    values: Floats  # w / sqrt(d), where the pivot d is the sum of the row's weights w
+    scale: float  # what those weights were multiplied by
+
+
+class Peeling(NamedTuple):
+    """What `peel` leaves, and how it got there."""
+
+    graph: Graph
+    survivors: Vertices  # each of its vertices in the original, terminals first
+    stars: Stars
+
+
 def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
+    """A graph with the same Schur complement, by `peel`, and the terminals' numbers in it."""
+    if done := peel(graph, terminals):
+        return done.graph, np.arange(len(terminals), dtype=np.int32)
+    return graph, terminals
+
+
+def peel(graph: Graph, terminals: Vertices) -> Peeling | None:
     """Eliminate vertices of low degree, if the graph has many.
 
     Args:
@@ -29,27 +56,25 @@ def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
         terminals: The distinct vertices that stay.
 
     Returns:
-        A graph with the same Schur complement, and the terminals' numbers in it.
+        A graph with the same Schur complement, or None if there are few or a weight overflows.
     """
     thin = graph.m <= 4 * graph.n and 4 * np.count_nonzero(graph.degrees() <= 3) >= graph.n
     if not thin:
-        return graph, terminals
+        return None
     capacity = 4 * len(graph.indices) + 4 * graph.n + RESERVE
     table = np.empty((graph.n, 4), np.int64)
     pool = np.empty(capacity, np.int32), np.empty(capacity)
     scale = lifting_scale(graph)
-    _peel(graph.rows, scale, terminals, table, *pool)
-    rows, finite = _survivors(terminals, table, *pool, 1 / scale)
-    if not finite:
-        return graph, terminals
-    return Graph(*rows), np.arange(len(terminals), dtype=np.int32)
+    order = _peel(graph.rows, scale, terminals, table, *pool)
+    rows, survivors, finite = _survivors(terminals, table, *pool, 1 / scale)
+    return Peeling(Graph(*rows), survivors, Stars(order, table, *pool, scale)) if finite else None
 
 
 @kernel
 def _peel(
     rows: Rows, scale: float, terminals: Vertices, table: Integers, ends: Vertices, values: Floats
-) -> None:
-    """Rows are unsorted. One that outgrows its capacity moves to the top of the pool."""
+) -> Vertices:
+    """The vertices that go, in order. A row that outgrows its capacity moves to the pool's top."""
     indptr, indices, weights = rows
     n = len(table)
     top = 0
@@ -62,7 +87,7 @@ def _peel(
             top += 1
     for terminal in terminals:
         table[terminal, STATE] = KEPT
-    stack = np.empty(n, np.int32)
+    stack, order, gone = np.empty(n, np.int32), np.empty(n, np.int32), 0
     for most in DEGREES:
         for first in range(n):
             stack[0], height = first, int(table[first, STATE] == FREE)
@@ -78,11 +103,13 @@ def _peel(
                     widest = max(widest, table[u, LENGTH])
                 if widest > WIDEST_NEIGHBOUR:
                     continue
-                top = _transform(table, ends, values, v, top)
+                top, order[gone] = _transform(table, ends, values, v, top), v
+                gone += 1
                 for u in star:
                     if table[u, STATE] == FREE and table[u, LENGTH] < most and u < first:
                         table[u, STATE], stack[height] = QUEUED, u
                         height += 1
+    return order[:gone]
 
 
 @borrowing_kernel
@@ -124,8 +151,8 @@ def _transform(table: Integers, ends: Vertices, values: Floats, v: int, top: int
 @kernel
 def _survivors(
     terminals: Vertices, table: Integers, ends: Vertices, values: Floats, unscale: float
-) -> tuple[Rows, bool]:
-    """The graph that is left, terminals first, and whether all its weights are floats."""
+) -> tuple[Rows, Vertices, bool]:
+    """The graph that is left, its vertices, and whether all its weights are floats."""
     order, name = np.empty(len(table), np.int32), np.empty(len(table), np.int32)
     count = len(terminals)
     for i in range(count):
@@ -147,4 +174,4 @@ def _survivors(
                 indices[place], weights[place] = i, values[e] * unscale
                 cursor[name[ends[e]] + 1] += 1
                 finite &= weights[place] < np.inf
-    return (cursor[: count + 1], indices, weights), finite
+    return (cursor[: count + 1], indices, weights), order[:count], finite
