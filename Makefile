@@ -5,7 +5,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run paper install test lint unit regression accept small-study bench
+.PHONY: run paper install test lint unit regression accept small-study reference bench
 .PHONY: minimum minimum-library minimum-study
 .NOTPARALLEL:
 
@@ -29,9 +29,13 @@ test: lint unit regression
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/snakefmt --check --compact-diff Snakefile workflow/rules
+	$(BIN)/snakefmt --check --compact-diff Snakefile workflow
+	$(BIN)/snakemake --lint
 	$(BIN)/lint-imports
 	$(BIN)/mypy
+
+reference: install
+	$(BIN)/python -m starmesh.studies.reference --write
 
 # Two workers fill the cores, and more BLAS threads would only wait for each other.
 unit minimum-library minimum-study: export OPENBLAS_NUM_THREADS := 1

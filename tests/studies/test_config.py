@@ -1,9 +1,12 @@
 import re
 
+import jsonschema
 import pytest
+import yaml
 
 from starmesh.studies.config import load_study
-from starmesh.studies.reference import config_reference
+from starmesh.studies.reference import generated_files
+from starmesh.studies.schema import config_schema
 from starmesh.support.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("in_checkout")
@@ -104,6 +107,39 @@ def test_large_inputs_ask_for_more():
     assert small.megabytes < 100 < 5000 < large.megabytes < 15_000
 
 
-def test_the_config_reference_is_current(in_checkout):
-    page = (in_checkout / "docs/config.md").read_text(encoding="utf-8")
-    assert page == config_reference(), "run: python -m starmesh.studies.reference > docs/config.md"
+def test_the_config_reference_and_schema_are_current():
+    for path, text in generated_files().items():
+        is_current = path.read_text(encoding="utf-8") == text
+        assert is_current, f"renew {path}: python -m starmesh.studies.reference --write"
+
+
+@pytest.fixture(scope="module")
+def schema():
+    schema = yaml.safe_load(config_schema())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema)
+
+
+def test_the_schema_takes_every_shipped_and_documented_config(schema, in_checkout):
+    files = [*in_checkout.glob("config/*.yaml"), *in_checkout.glob("tests/studies/released/*.yaml")]
+    texts = [path.read_text(encoding="utf-8") for path in files]
+    for page in ("studies", "extending"):
+        manual = (in_checkout / f"docs/{page}.md").read_text(encoding="utf-8")
+        texts += re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
+    for text in texts:
+        schema.validate({"output": "out"} | yaml.safe_load(text))
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "sweeps: {s: {epsilom: 1}}",
+        "sweeps: {s: {epsilon: [0.2, 1.5]}}",
+        "sweeps: {s: {methods: [{use: 3}]}}",
+        "datasets: {g: {kind: cube}}",
+        "datasets: {g: {kind: mesh, side: [4, 1]}}",
+        "datasets: {g: {kind: mesh, sigma: 1}}",
+    ],
+)
+def test_the_schema_refuses_wrong_keys_and_values(schema, section):
+    assert not schema.is_valid(yaml.safe_load(f"{{output: out, schur: {{{section}}}}}"))

@@ -3,19 +3,6 @@
 import re
 
 from starmesh.studies.pipeline.public import DOWNLOADS, public_files
-from starmesh.studies.pipeline.sources import Code
-
-CODE = {job.code.name: job.code for job in JOBS}
-
-
-def code(module, uses=()):
-    """The `code` input of a rule whose function is in starmesh.studies.MODULE, or your MODULE.
-
-    `uses` lists the functions that it calls by their "module:function".
-    """
-    named = Code(module, frozenset(uses))
-    CODE[named.name] = named
-    return f"{OUT}/code/{named.name}.txt"
 
 
 rule collect_code:
@@ -24,19 +11,33 @@ rule collect_code:
         lambda w: CODE[w.name].files(),
     output:
         f"{OUT}/code/{{name}}.txt",
+    log:
+        f"{LOGS}/collect_code/{{name}}.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=50,
+        disk_mb=lambda w: 1 + sum(file.stat().st_size for file in CODE[w.name].files()) // 10**6,
     params:
         checksum=lambda w: CODE[w.name].checksum(),
     shell:
-        "cat {input:q} > {output:q}"
+        "cat {input:q} > {output:q} 2> {log:q}"
 
 
 rule fetch_public_file:
     output:
         DOWNLOADS / "{name}",
+    log:
+        f"{LOGS}/fetch_public_file/{{name}}.log",
     wildcard_constraints:
         name="|".join(map(re.escape, public_files())),
     priority: 100
     localrule: True
-    shell:
-        "{sys.executable:q} -m starmesh.studies.pipeline.public {wildcards.name:q}"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=200,
+        disk_mb=1,  # the largest file in data/public.csv has 0.9 MB
+    script:
+        "../scripts/fetch.py"

@@ -1,33 +1,33 @@
-# One rule for each function that the study's Job records name.
+# The study's Job records become rules, one per function that they name.
 
-from starmesh.studies.pipeline.plan import name_pattern
+from starmesh.studies.pipeline.plan import Cost, name_pattern
 
-
-def add_rule(jobs):
-    named = {job.name: job for job in jobs}
+for rule_name in dict.fromkeys(job.rule for job in JOBS):
+    jobs = [job for job in JOBS if job.rule == rule_name]
 
     rule:
         name:
-            jobs[0].rule
+            rule_name
         input:
-            unpack(lambda w: named[w.job].input_paths(OUT)),
-            code=lambda w: code(*named[w.job].code),
+            unpack(from_record(jobs, lambda job: job.input_paths(OUT))),
+            code=from_record(jobs, lambda job: code(*job.code)),
         output:
             [f"{OUT}/{{job}}{ending}" for ending in jobs[0].endings],
+        log:
+            f"{LOGS}/{rule_name}/{{job}}.log",
         wildcard_constraints:
             job=name_pattern(jobs),
         group:
-            lambda w: named[w.job].group
-        threads: lambda w: named[w.job].cost.threads
+            from_record(jobs, lambda job: job.group)
+        conda:
+            ENVIRONMENT
+        threads: from_record(jobs, lambda job: job.cost.threads)
         resources:
-            mem_mb=lambda w, attempt: named[w.job].cost.mem_mb(attempt),
-            runtime=lambda w, attempt: named[w.job].cost.minutes(attempt),
+            mem_mb=by_attempt(jobs, Cost.mem_mb),
+            runtime=by_attempt(jobs, Cost.minutes),
+            disk_mb=from_record(jobs, lambda job: job.cost.disk_mb),
         params:
-            arguments=lambda w: named[w.job].params,
-            fingerprint=lambda w: named[w.job].fingerprint,
+            arguments=from_record(jobs, lambda job: job.params),
+            fingerprint=from_record(jobs, lambda job: job.fingerprint),
         script:
             JOB
-
-
-for rule_name in dict.fromkeys(job.rule for job in JOBS):
-    add_rule([job for job in JOBS if job.rule == rule_name])

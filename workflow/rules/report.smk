@@ -1,20 +1,58 @@
+from starmesh.studies.pipeline.estimate import Estimate
+
 if WRITING:
     write_index(OUT, JOBS, EXHIBITS)
+
+PAGES = [f"{FIGURES}/{name}.md" for name in EXHIBITS]
+
+
+report: "../report/workflow.rst"
+
+
+rule write_captions:
+    """The captions for `snakemake --report`."""
+    input:
+        code=code("exhibits.report"),
+        pages=PAGES,
+    output:
+        [f"{CAPTIONS}/{name}.rst" for name in EXHIBITS],
+    log:
+        LOGS / "write_captions.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        disk_mb=1,
+    script:
+        JOB
 
 
 rule write_report:
     input:
         code=code("exhibits.report"),
-        template=Path(workflow.basedir, "workflow/report.html"),
-        pages=[f"{FIGURES}/{name}.md" for name in EXHIBITS],
+        template=WORKFLOW / "report.html",
+        pages=PAGES,
+        data_files=[*map(reported, EXHIBITS), *rules.write_captions.output],
     output:
         OUT / "report.html",
+    log:
+        LOGS / "write_report.log",
     localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        disk_mb=1 + len(EXHIBITS) // 2,  # it embeds each picture and its data
     params:
         study=study.plain(),
         exhibit_settings=EXHIBIT_SETTINGS,
     script:
         JOB
+
+
+onstart:
+    print(
+        f"The whole study: {Estimate.of(JOBS, workflow.resource_settings.cores)}", file=sys.stderr
+    )
 
 
 onsuccess:

@@ -4,11 +4,13 @@ import sys
 from pathlib import Path
 
 from starmesh.studies.config import load_study
+from starmesh.studies.exhibits.sections import section_of
 from starmesh.studies.pipeline.folder import claim, remove_partial_files, write_index
-from starmesh.studies.pipeline.plan import FIGURE, TABLE
 from starmesh.support.errors import InputError
 
-WRITING = workflow.is_main_process and not workflow.dryrun
+# The workflow is also read to lint it, draw it or report on it.
+RUNNING = workflow.is_main_process and workflow.executor_plugin is not None
+WRITING = RUNNING and not workflow.dryrun
 try:
     study = load_study(config)
     JOBS = study.jobs()
@@ -19,7 +21,11 @@ except InputError as error:
 
 OUT = Path(study.output)
 FIGURES = OUT / "figures"
-JOB = Path(workflow.basedir, "workflow/scripts/job.py")
+LOGS = OUT / "logs"
+CAPTIONS = OUT / "captions"
+WORKFLOW = Path(workflow.snakefile).resolve().parents[1]
+JOB = WORKFLOW / "scripts/job.py"
+ENVIRONMENT = WORKFLOW / "envs/starmesh.yaml"
 
 # The exhibits' names, in the order in which the report shows them.
 EXHIBITS = [name for job in JOBS for name in job.exhibits]
@@ -27,14 +33,4 @@ EXHIBITS = [name for job in JOBS for name in job.exhibits]
 EXHIBIT_SETTINGS = {name: job.settings for job in JOBS if job.settings for name in job.exhibits}
 
 
-def figure_files(name):
-    return multiext(f"{FIGURES}/{name}", *FIGURE)
-
-
-def table_files(name):
-    return multiext(f"{FIGURES}/{name}", *TABLE)
-
-
-def run_files(sweep, family="schur"):
-    """The raw runs of one sweep."""
-    return [f"{OUT}/{job.output}" for job in JOBS if job.name.startswith(f"{family}/runs/{sweep}/")]
+include: "common.smk"

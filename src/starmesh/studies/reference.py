@@ -1,14 +1,19 @@
 """The config reference, written from the models that validate a config.
 
-python -m starmesh.studies.reference > docs/config.md
+`python -m starmesh.studies.reference` prints it. With `--write`, in a checkout, it renews
+docs/config.md and the config's schema.
 """
 
+import argparse
 import json
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 from starmesh.studies.config import Study
 from starmesh.studies.graphs.config import Source
+from starmesh.studies.pipeline.job import write_text
+from starmesh.studies.schema import config_schema
 
 INTRODUCTION = """# Config reference
 
@@ -16,10 +21,18 @@ Every key of a study's config file. [Studies](studies.md) shows them in use. Bes
 `extends: FILE` starts from another config: mappings merge, other values replace, and `null` removes
 a key. Paths are relative to the folder of the Snakefile.
 
-This page is written by `python -m starmesh.studies.reference > docs/config.md`.
+`make reference` writes this page and the [schema](../workflow/schemas/config.schema.yaml).
 """
 TYPES = {"integer": "whole number", "string": "text", "boolean": "true or false"}
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+
+
+def generated_files() -> dict[Path, str]:
+    """The files of a checkout that follow from the config's models, with their due content."""
+    return {
+        Path("docs/config.md"): config_reference(),
+        Path("workflow/schemas/config.schema.yaml"): config_schema(),
+    }
 
 
 def config_reference() -> str:
@@ -97,4 +110,10 @@ def _values(field: dict[str, Any]) -> str:
 
 
 if __name__ == "__main__":
-    print(config_reference(), end="")
+    parser = argparse.ArgumentParser(prog="python -m starmesh.studies.reference")
+    parser.add_argument("--write", action="store_true", help="renew docs/config.md and the schema")
+    if parser.parse_args().write:
+        for path, text in generated_files().items():
+            write_text(path, text)
+    else:
+        print(config_reference(), end="")

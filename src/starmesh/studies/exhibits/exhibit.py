@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Exhibit:
     title: str
     caption: str
-    """Plain text that states the finding, with numbers computed from `data`."""
+    """The finding in one or two sentences of plain text, with numbers computed from `data`."""
     data: pd.DataFrame
     """What is drawn or set, without timings: it must be the same on every run."""
     figure: Figure | None = None
@@ -27,6 +27,8 @@ class Exhibit:
     """The table as readers see it. Without this and a figure, `data` is shown."""
     appendix: str = ""
     """Markdown for the end of the page."""
+    definitions: str = ""
+    """Plain text below the figure or table: what it shows, how to read it, and whose data it is."""
 
     def write(self, path: Path) -> None:
         """Write the .csv, .md, .tex, .png or .pdf form. The same exhibit gives the same bytes."""
@@ -37,7 +39,9 @@ class Exhibit:
                 scratch.write_text(self._page(path.stem), encoding="utf-8")
             elif path.suffix == ".tex":
                 table = self.data if self.table is None else self.table
-                text = latex_table(table, f"{self.title}. {self.caption}")
+                text = latex_table(
+                    table, f"{self.title}. {self.caption} {self.definitions}".strip()
+                )
                 scratch.write_text(text, encoding="utf-8")
             elif self.figure is not None:
                 undated = {"CreationDate": None} if path.suffix == ".pdf" else {"Software": None}
@@ -51,5 +55,9 @@ class Exhibit:
             blocks.append(f"![{markdown_text(self.title)}]({name}.png)")
         if self.table is not None or self.figure is None:
             blocks.append(markdown_table(self.data if self.table is None else self.table))
-        blocks += [self.appendix, f"Data: [{name}.csv]({name}.csv)"]
+        blocks += [
+            markdown_text(self.definitions),
+            self.appendix,
+            f"Data: [{name}.csv]({name}.csv)",
+        ]
         return "\n\n".join(block.strip() for block in blocks if block) + "\n"

@@ -3,6 +3,8 @@
 import base64
 import json
 import os
+import re
+import textwrap
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -13,10 +15,10 @@ import yaml
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
+from starmesh.studies.exhibits.sections import family_of, section_of
 from starmesh.studies.exhibits.tables import markdown_table
 from starmesh.studies.pipeline.job import record_path
 
-SECTIONS = {"": "Reproduction", "schur": "Schur complements", "dynamic": "Graphs that change"}
 MEDIA = {".png": "image/png", ".csv": "text/csv"}
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -31,9 +33,9 @@ def write_report(
     sections: dict[str, dict[str, Any]] = {}
     for page in pages:
         name = page.relative_to(folder / "figures").with_suffix("")
-        family = name.parts[0] if len(name.parts) > 1 else ""
+        family = family_of(name.as_posix())
         section = {
-            "title": SECTIONS.get(family, family.capitalize()),
+            "title": section_of(name.as_posix()),
             "settings": _yaml(study.get(family)),
             "exhibits": [],
         }
@@ -50,6 +52,21 @@ def write_report(
         sections=sections.values(),
         jobs=Markup(MARKDOWN.render(markdown_table(_job_costs(records)))),
     )
+
+
+def write_captions(pages: list[Path]) -> list[str]:
+    """Each page but for its picture, as the reStructuredText that `snakemake --report` takes.
+
+    Snakemake reads a caption as a Jinja template, so no brace may stay in it.
+    """
+    captions = []
+    for page in pages:
+        lines = page.read_text(encoding="utf-8").splitlines()
+        text = "\n".join(line for line in lines if not line.startswith(("![", "Data: [")))
+        html = MARKDOWN.render(f"##{text}").replace("{", "&#123;")
+        html = re.sub("<(t[hd])", r'<\1 class="px-1"', html)
+        captions.append(f".. raw:: html\n\n{textwrap.indent(html, '   ')}")
+    return captions
 
 
 def _render(page: Path) -> dict[str, Any]:
@@ -73,7 +90,7 @@ def _job_records(folder: Path) -> list[dict[str, Any]]:
     return [
         job
         for path, job in records.items()
-        if job["rule"] != "write_report"
+        if job["rule"] not in ("write_report", "write_captions")
         and Path(job["output"]).exists()
         and path == record_path(folder, Path(os.path.relpath(job["output"], folder)))
     ]

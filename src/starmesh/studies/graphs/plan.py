@@ -5,6 +5,7 @@ from starmesh.studies.pipeline.plan import Cost, Job
 
 THREADED_EDGES = 5e6
 MAX_THREADS = 8
+STORED_BYTES_PER_EDGE = 24  # an index and a weight, in both directions
 
 
 def threads_for(edges: float) -> int:
@@ -14,8 +15,10 @@ def threads_for(edges: float) -> int:
 
 def dataset_job(name: str, source: Source, weights: str, runs: int, purpose: str, seed: int) -> Job:
     """A random source is drawn once per run, and any other once."""
-    edges, draws = source.size()[1], runs if source.IS_RANDOM else 1
+    (n, edges), draws = source.size(), runs if source.IS_RANDOM else 1
     bytes_per_edge = 30 if edges >= THREADED_EDGES and isinstance(source, Points) else 150
+    stored_mb = draws * (STORED_BYTES_PER_EDGE * edges + 48 * n) / 1e6  # up to 5 coordinates each
+    memory_mb = 1e-6 * bytes_per_edge * edges * draws
     recipe = {"recipe": source.recipe(), "weights": weights, "draws": draws}
     return Job(
         "graphs.archive:build_dataset",
@@ -24,6 +27,6 @@ def dataset_job(name: str, source: Source, weights: str, runs: int, purpose: str
         params=recipe | {"purpose": purpose, "seed": seed},
         data_files=source.data_files(),
         uses=source.code(),
-        cost=Cost(1e-6 * bytes_per_edge * edges * draws, 5e-7 * edges * draws, threads_for(edges)),
+        cost=Cost(memory_mb, 0.5 + 2e-7 * edges * draws, threads_for(edges), stored_mb),
         stage="graphs",
     )

@@ -23,11 +23,23 @@ TINY_SECONDS = 20
 
 @dataclass(frozen=True)
 class Cost:
-    """What a job's own work is expected to need. Rates are rounded up from `make paper`."""
+    """What a job's own work is expected to need. The defaults are a figure's.
+
+    Attributes:
+        megabytes: Its peak memory, from above.
+        seconds: Its CPU time with compiled kernels, on an AMD EPYC.
+        threads: The most that it can use.
+        output_mb: The size of the files that it writes.
+    """
 
     megabytes: float = 300
-    seconds: float = 10
+    seconds: float = 2
     threads: int = 1
+    output_mb: float = 0.4
+
+    @property
+    def disk_mb(self) -> int:
+        return math.ceil(self.output_mb)
 
     def mem_mb(self, attempt: int) -> int:
         """Half as much again on each retry."""
@@ -53,6 +65,8 @@ class Job:
         stage: On a cluster, short jobs of one stage share a submission.
         runs_of: The family whose raw runs it writes, if any.
         settings: What the report shows beside its exhibits, in place of `params`.
+        sample: Params that cut it short, so that it gives only the first rows of its first run.
+            The check for drift uses them. It cuts a param `runs` to one without being told.
     """
 
     function: str
@@ -66,6 +80,7 @@ class Job:
     stage: str = "figures"
     runs_of: str | None = None
     settings: Mapping[str, Any] | None = None
+    sample: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def rule(self) -> str:

@@ -1,0 +1,66 @@
+"""What some jobs will take together, from their own costs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from starmesh.studies.pipeline.plan import Cost, Job
+
+START_SECONDS = 2.5  # per job: Python, its imports and Snakemake's bookkeeping
+PARALLEL_SHARE = 0.8  # of the CPU time of a job with several threads, which they divide
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """For one machine with compiled kernels. `seconds` is wall time."""
+
+    jobs: int
+    cores: int
+    seconds: float
+    memory_mb: float
+    disk_mb: float
+
+    @staticmethod
+    def of(jobs: Sequence[Job], cores: int | None, memory_mb: float = float("inf")) -> Estimate:
+        """`memory_mb` is what jobs that run side by side may use together."""
+        cores = cores or 1
+        costs = [job.cost for job in jobs]
+        longest = max((wall_seconds(cost, cores) for cost in costs), default=0)
+        booked = sum(wall_seconds(cost, cores) * min(cost.threads, cores) for cost in costs)
+        per_core = sorted(
+            (
+                cost.mem_mb(1) / min(cost.threads, cores)
+                for cost in costs
+                for _ in range(cost.threads)
+            ),
+            reverse=True,
+        )
+        largest = max((cost.mem_mb(1) for cost in costs), default=0)
+        memory = max(largest, min(memory_mb, sum(per_core[:cores])))
+        disk = sum(cost.output_mb for cost in costs)
+        return Estimate(len(jobs), cores, max(longest, booked / cores), memory, disk)
+
+    def __str__(self) -> str:
+        return (
+            f"{counted(self.jobs, 'job')}, about {duration(self.seconds)} on "
+            f"{counted(self.cores, 'core')}, {size(self.memory_mb)} of memory and "
+            f"{size(self.disk_mb)} of disk"
+        )
+
+
+def wall_seconds(cost: Cost, cores: int) -> float:
+    threads = min(cost.threads, cores)
+    return START_SECONDS + cost.seconds * (1 - PARALLEL_SHARE + PARALLEL_SHARE / threads)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 100 else f"{seconds / 60:,.0f} min"
+
+
+def size(megabytes: float) -> str:
+    return f"{max(1, megabytes):.0f} MB" if megabytes < 999.5 else f"{megabytes / 1000:,.1f} GB"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
