@@ -17,6 +17,7 @@ _EXPORTS = {
         "sparsify",
     ],
     "api.reduction": ["Reduction", "reduce"],
+    "api.solve": ["Kron", "kron", "potentials"],
     "api.spanners": ["Spanner", "spanner"],
     "studies.results": ["load_runs"],
     "support.errors": ["InputError", "StarmeshError", "TooLargeError"],
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from starmesh.api.files import *  # noqa: F403
     from starmesh.api.laplacian import *  # noqa: F403
     from starmesh.api.reduction import *  # noqa: F403
+    from starmesh.api.solve import *  # noqa: F403
     from starmesh.api.spanners import *  # noqa: F403
     from starmesh.studies.results import load_runs as load_runs
     from starmesh.support.errors import *  # noqa: F403

@@ -236,8 +236,7 @@ def test_an_edge_of_length_0_is_a_route(tmp_path, through, sites):
     kept = starmesh.spanner(graph, 0, pairs=[(1, 3)], sites=sites).graph
     assert edges_of(kept) == {("1", "2"): 0, ("2", "3"): 5}
     assert starmesh.effective_resistance(graph, [(1, 3)]) == pytest.approx(1 / 9)
-    with pytest.raises(InputError, match="length 0"):
-        starmesh.effective_resistance(kept, [(1, 3)])
+    assert starmesh.effective_resistance(kept, [(1, 3)]) == pytest.approx(5)
 
 
 def test_zeros_that_a_sparse_matrix_stores_are_asked_about():

@@ -47,6 +47,24 @@ def test_the_engines_give_the_same_result_and_ledger(line):
     assert Path("mpi.csv").read_text() == Path("local.csv").read_text()
 
 
+@pytest.mark.parametrize("currents", ["all.txt", "at0.txt --currents at1.txt"])
+def test_the_engines_move_the_same_currents_through_signs_and_shorts(currents):
+    for site, extra in enumerate(["v0,x,-9\nx,v3,0\n", "v60,y,0\n"]):
+        Path(f"{site}.csv").write_text(Path(f"{site}.csv").read_text() + extra)
+    for name, text in {"at0": "x,2\nv55,1\n", "at1": "y,-4\n", "all": "x,2\ny,-2\n"}.items():
+        Path(f"{name}.txt").write_text(text)
+    line = (
+        f"reduce 0.csv 1.csv --weights resistance --terminals terminals.txt --currents {currents}"
+    )
+    local = CliRunner().invoke(build_app(), f"{line} --json -o g.csv --moved local.csv")
+    line += " --json -o g.csv --moved mpi.csv --engine mpi"
+    command = [sys.executable, "-m", "starmesh", *line.split()]
+    ranks = subprocess.run(command, capture_output=True, text=True, check=True, timeout=600)
+    assert json.loads(ranks.stdout) == json.loads(local.stdout)
+    assert json.loads(ranks.stdout)["phases"]["currents"]["bytes_sent"] > 60 * 6
+    assert Path("mpi.csv").read_text() == Path("local.csv").read_text()
+
+
 def test_ranks_read_only_their_own_file_and_the_ledger_is_what_mpi_carried(capfd):
     assert launch(3, [JOB, "sound", "0.csv", "1.csv"]) == 0
     facts = json.loads(capfd.readouterr().out)

@@ -57,7 +57,7 @@ def test_every_container_gives_the_same_graph(graph):
     [
         (np.triu(PATH), r"not symmetric: entry \(0, 1\)"),
         (sp.csr_array(PATH + np.triu(PATH)), "not symmetric"),
-        (-PATH, "negative"),
+        (-PATH, "signs that leave open"),
         (np.where(PATH == 5, np.nan, PATH), r"entry \(1, 2\).*nan"),
         (np.ones((2, 3)), "square"),
         (np.zeros((0, 0)), "0 vertices"),

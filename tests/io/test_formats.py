@@ -64,7 +64,7 @@ def test_an_empty_metis_line_is_an_isolated_vertex(tmp_path):
     [
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n", "cut short"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 nan\n", "row 4.*nan"),
-        ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 -1\n", "row 4.*negative"),
+        ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 nan\n", "row 4.*not a finite"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4,5\n3 2 1\n", "row 3"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n3 2 1.5e-", "row 4.*not a number"),
         ("g.mtx", MARKET + "3 3 2\n2 1 4\n1 2 4\n", r"\(1, 2\) in both triangles"),

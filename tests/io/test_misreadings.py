@@ -216,7 +216,6 @@ def test_a_widened_float32_laplacian_has_no_shunts(seed):
         (nx.path_graph(3), np.ma.array([0, 1], mask=[0, 1]), "masked"),
         (path_laplacian([1, 1]) + np.eye(3), [True, False, True], "mask"),
         (np.ma.masked_equal([[0, 9], [9, 0]], 9), [0], "masked"),
-        (nx.to_pandas_adjacency(nx.Graph([(1, 0), (0, 2)])), [0], "labels would be lost"),
     ],
 )
 def test_an_array_whose_type_carries_meaning_is_refused(graph, terminals, cause):

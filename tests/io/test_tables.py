@@ -136,16 +136,16 @@ def test_labels_come_back_as_typed(read, text, labels):
     [
         ("", {}, "is empty"),
         ("# nothing\n", {}, "no rows"),
-        ("a,b,1\n\nb,c,nan\n", {}, "row 3: conductance nan"),
-        ("a,b,inf\nb,c,1\n", {}, "row 1: conductance inf"),
+        ("a,b,1\n\nb,c,nan\n", {}, "row 3: weight nan"),
+        ("a,b,inf\nb,c,1\n", {}, "row 1: weight inf"),
         ("a,b,oops\nb,c,1\nc,d,1\n", {}, "row 1.*'oops' is not a number"),
         ("a,b\nb,c,1\nc,d,1\n", {}, "row 1.*missing"),
         ("a,b,1\nb,c,1\nc,d", {}, "row 3.*missing"),
         ("1 2\n2 3\n3", {}, "row 3.*empty"),
         ("a,b\nb,c\nc,d,5\n", {}, "row 3: it has 3 cells"),
         ('a,b\nb,"c\nc,d\n', {}, "row 2: a quote is never closed"),
-        ("a,b,0\nb,c,2\n", {"weights": "resistance"}, "row 1: resistance 0"),
-        ("a,b,0.3\nb,c,-0.1\n", {"weights": "resistance"}, "row 2: resistance -0.1 is negative"),
+        ("a,b,1e-320\nb,c,2\n", {"weights": "resistance"}, "row 1: resistance .* no reciprocal"),
+        ("a,b,0.3\nb,c,-0.1\n", {"weights": "length"}, "row 2: length -0.1 is negative"),
         (CLEAN, {"columns": "source,target,wieght"}, "'source', 'target', 'weight'"),
         ("from,to,r,x\na,b,1,2\n", {}, "could be in 'r', 'x'"),
         ("from,to,length,capacity\na,b,1,2\n", {}, "could be in 'length', 'capacity'"),
@@ -208,8 +208,8 @@ def test_a_long_file_is_read_in_pieces_of_whole_rows(read, monkeypatch):
     assert edges_of(read("source,target,weight\n" + rows)) == {
         (str(v), "two\nlines"): 1 for v in range(30)
     }
-    with pytest.raises(InputError, match="row 62: conductance -1"):
-        read("source,target,weight\n" + "a,b,1\n\n" * 30 + "a,c,-1")
+    with pytest.raises(InputError, match="row 62: weight nan"):
+        read("source,target,weight\n" + "a,b,1\n\n" * 30 + "a,c,nan")
 
 
 def test_whole_numbers_stay_exact():

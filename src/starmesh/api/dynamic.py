@@ -8,18 +8,18 @@ from copy import deepcopy
 from numbers import Integral
 
 from starmesh.api.network import LabelledSites, open_network
-from starmesh.api.reduction import Reduction, measured_error
+from starmesh.api.reduction import Reduction, measured_error, result_terminals
 from starmesh.api.site_options import EngineName, SiteOptions
 from starmesh.api.sources import as_sources, logger
 from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
-from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
+from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.terminals import Terminals
 from starmesh.io.containers import GraphLike, GraphResult, like
 from starmesh.io.options import ReadOptions
 from starmesh.io.text import PathLike
 from starmesh.reduction.dynamic import coordinator
 from starmesh.support import progress
-from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.wording import counted
 
@@ -71,8 +71,8 @@ class DynamicReduction:
             self._network = stack.enter_context(
                 open_network(sources, options=options, weight=weight)
             )
-            vertices = self._network.labels.find_terminals(terminals)
-            self._live = _Labelled(self._network, vertices, epsilon)
+            found = Terminals.find(self._network.labels, terminals)
+            self._live = _Labelled(self._network, found, epsilon)
             self._open = stack.pop_all()
 
     def update(self, site: int, source: Hashable, target: Hashable, change: float) -> None:
@@ -122,7 +122,7 @@ class DynamicReduction:
 
 def replay_updates(
     network: LabelledSites,
-    terminals: Vertices,
+    terminals: Terminals,
     epsilon: float | None,
     path: PathLike,
     reading: ReadOptions,
@@ -149,9 +149,11 @@ def replay_updates(
 class _Labelled:
     """The protocol, addressed by labels. New labels take the next free numbers."""
 
-    def __init__(self, network: LabelledSites, terminals: Vertices, epsilon: float | None) -> None:
-        self._network = network
-        self._kept = with_ground(terminals, network.ground)
+    def __init__(self, network: LabelledSites, terminals: Terminals, epsilon: float | None) -> None:
+        if terminals.shorts is not None:
+            raise InputError("updates take single vertices as terminals, not groups")
+        self._network, self._terminals = network, result_terminals(network, terminals)
+        self._kept = self._terminals.vertices
         self._protocol = coordinator.DynamicProtocol(network.sites, self._kept, epsilon)
         self.added: dict[Hashable, int] = {}
 
@@ -165,9 +167,7 @@ class _Labelled:
         self.added |= fresh
 
     def graph(self) -> LabelledGraph:
-        network = self._network
-        own = deepcopy(self._protocol.graph())
-        return on_vertices(own, self._kept, network.labels, network.ground)
+        return self._terminals.labelled(deepcopy(self._protocol.graph()))
 
     def measure_error(self) -> float:
         return measured_error(self._protocol.whole_graph(), self._kept, self._protocol.graph())

@@ -1,17 +1,17 @@
 """Graph files from Python."""
 
-from starmesh.api.sources import load
+from starmesh.api.sources import is_path, load
 from starmesh.graphs.labelled import LabelledGraph
 from starmesh.io import read, write
 from starmesh.io.containers import GraphLike
-from starmesh.io.options import Decimal, Meaning, ReadOptions, Repeats
+from starmesh.io.options import Decimal, MatrixKind, Meaning, ReadOptions, Repeats
 from starmesh.io.text import PathLike
 
 __all__ = ["LabelledGraph", "read_graph", "write_graph"]
 
 
 def read_graph(
-    path: PathLike,
+    path: GraphLike,
     *,
     columns: str | None = None,
     weights: Meaning | None = None,
@@ -20,11 +20,13 @@ def read_graph(
     decimal: Decimal = "auto",
     encoding: str = "utf-8-sig",
     undirected: bool = False,
+    matrix: MatrixKind | None = None,
 ) -> LabelledGraph:
-    """Read a graph file. docs/files.md lists the formats and the rules.
+    """Read a graph, saying how. docs/files.md lists the formats and the rules.
 
     Args:
-        path: The file, or a folder of Parquet parts.
+        path: The file, or a folder of Parquet parts. A DataFrame, a matrix or a NetworkX graph
+            works too, for when it needs one of these options.
         columns: "SOURCE,TARGET,WEIGHT", by name or by position from 1. Without WEIGHT the graph
             is unweighted. In GraphML, WEIGHT is the edge attribute.
         weights: What a weight is. By default the file says, or else nobody has.
@@ -34,6 +36,7 @@ def read_graph(
         decimal: The decimal mark of a table's numbers.
         encoding: That of a text file.
         undirected: Let a spanner use one-way edges in both directions.
+        matrix: "adjacency" or "laplacian", for a matrix whose signs leave that open.
 
     Returns:
         The graph, on which every function gives the answer that it gives on the path. It holds
@@ -49,14 +52,17 @@ def read_graph(
         >>> roads.meaning, roads.labels.values, roads.counts["edges"]
         ('length', ['a', 'b', 'c'], 2)
     """
-    options = ReadOptions(columns, weights, repeats, variable, decimal, encoding, undirected)
-    return read.read_graph(path, options, unit=None)
+    options = ReadOptions(
+        columns, weights, repeats, variable, decimal, encoding, undirected, matrix
+    )
+    return read.read_graph(path, options, None) if is_path(path) else load(path, None, options)
 
 
 def write_graph(path: PathLike, graph: GraphLike, *, weight: str | None = "weight") -> None:
     """Write a graph, with its labels, its ground and what its weights mean.
 
-    The file appears whole or not at all. A table leaves out vertices that have no edge.
+    The file appears whole or not at all. A table leaves out vertices that have no edge. GraphML
+    keeps the vertices' attributes.
 
     Args:
         path: Its extension picks the format: .csv, .tsv, .txt, .parquet, .mtx, .graphml or .npz,

@@ -1,13 +1,14 @@
 """Schur complements, effective resistances and sparsifiers of one graph.
 
-A graph is an adjacency matrix or Laplacian (SciPy or NumPy), a NetworkX graph, a path, a `Graph`,
-or what `read_graph` returns. Its vertices are called by their rows, nodes or labels. Weights are
-conductances unless the graph says otherwise. A returned graph is of the kind that was passed,
-except that a matrix comes back sparse and a path as a `LabelledGraph`.
+A graph is an adjacency matrix or Laplacian (SciPy or NumPy), a NetworkX graph, a DataFrame of
+edges, a path, a `Graph`, or what `read_graph` returns. Its vertices are called by their rows, nodes
+or labels. Weights are conductances unless the graph says otherwise. A resistance of 0 is a short,
+and weights may be negative wherever the answer is exact. A returned graph is of the kind that was
+passed, except that a matrix comes back sparse and a path as a `LabelledGraph`.
 """
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import replace
+from functools import partial
 from typing import TypeVar, overload
 
 import numpy as np
@@ -15,13 +16,15 @@ import numpy as np
 from starmesh.api.site_options import require_seed
 from starmesh.api.sources import load, on_common_labels
 from starmesh.graphs.graph import Graph
-from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
+from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.shorts import Merger, on_merged
+from starmesh.graphs.terminals import Terminals, TerminalsLike
 from starmesh.io.containers import GraphLike, GraphResult, like
 from starmesh.laplacian.resistance import effective
-from starmesh.laplacian.schur import complement
+from starmesh.laplacian.solve.signed import signed_complement
 from starmesh.sparsifiers.catalogue import METHODS as SPARSIFIERS
 from starmesh.sparsifiers.sampling import checked_epsilon
-from starmesh.support.arrays import Floats
+from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.method import Method
 
@@ -41,7 +44,7 @@ Sparsifier = str | Callable[[Graph, float, np.random.Generator], Graph]
 @overload
 def schur_complement(
     adjacency: Own,
-    terminals: Iterable[Hashable],
+    terminals: TerminalsLike,
     *,
     epsilon: float | None = ...,
     seed: int = ...,
@@ -50,7 +53,7 @@ def schur_complement(
 @overload
 def schur_complement(
     adjacency: GraphLike,
-    terminals: Iterable[Hashable],
+    terminals: TerminalsLike,
     *,
     epsilon: float | None = ...,
     seed: int = ...,
@@ -58,7 +61,7 @@ def schur_complement(
 ) -> GraphResult: ...
 def schur_complement(
     adjacency: GraphLike,
-    terminals: Iterable[Hashable],
+    terminals: TerminalsLike,
     *,
     epsilon: float | None = None,
     seed: int = 0,
@@ -67,7 +70,8 @@ def schur_complement(
     """Kron reduction: the graph on the terminals that keeps every resistance between them.
 
     Elimination never subtracts (Grassmann, Taksar and Heyman, 1985), so each weight of the result
-    is right to a relative 1e-12, however far apart the input's weights lie.
+    is right to a relative 1e-12, however far apart the input's weights lie. With negative weights
+    the accuracy is that of a pivoted solve.
 
     That result S is usually dense. With `epsilon` it is a sparse graph H instead, found in
     near-linear time (Kyng and Sachdeva, 2016) and verified to have (1-ε) S ≼ H ≼ (1+ε) S. The bound
@@ -75,17 +79,20 @@ def schur_complement(
 
     Args:
         adjacency: The graph.
-        terminals: The vertices to keep.
+        terminals: The vertices to keep. In a dict from names to lists of vertices, each list is
+            shorted into one terminal of that name.
         epsilon: The error allowed, above 0 and at most 1. Without it the result is exact.
         seed: With `epsilon`, the same seed gives the same result.
-        weight: The edge attribute of a NetworkX graph or the column of a file. None counts every
+        weight: The edge attribute of a NetworkX graph or the column of a table. None counts every
             edge as 1.
 
     Returns:
         A graph of conductances whose vertex i is terminals[i]. The ground of a Laplacian with
-        shunts is never eliminated, and follows the terminals.
+        shunts is never eliminated, and follows the terminals. Terminals that the graph shorts
+        together are joined by an infinite conductance.
 
     Raises:
+        InputError: Negative weights make the network singular.
         TooLargeError: The job cannot fit in memory.
 
     Example:
@@ -94,15 +101,16 @@ def schur_complement(
     """
     require_seed(seed)
     epsilon = None if epsilon is None else checked_epsilon(epsilon)
-    whole = load(adjacency, "conductance", weight=weight)
-    kept = with_ground(whole.labels.find_terminals(terminals), whole.ground)
-    if epsilon is None:
-        reduced = complement.schur_complement(whole.graph, kept)
-    else:
+    whole = load(adjacency, "conductance", weight=weight, takes="shorts" if epsilon else "any")
+    kept = Terminals.find(whole.labels, terminals).with_ground(whole.labels, whole.ground)
+    eliminate: Callable[[Graph, Vertices], Graph] = signed_complement
+    if epsilon:
         from starmesh.sparsifiers.schur.complement import sparse_complement
 
-        reduced = sparse_complement(whole.graph, kept, epsilon, np.random.default_rng(seed))
-    return like([adjacency], on_vertices(reduced, kept, whole.labels, whole.ground), weight)
+        eliminate = partial(sparse_complement, epsilon=epsilon, rng=np.random.default_rng(seed))
+    with whole.labels.in_errors():
+        reduced = on_merged(kept.joined(whole.graph), kept.vertices, eliminate)
+    return like([adjacency], kept.labelled(reduced), weight)
 
 
 def effective_resistance(
@@ -128,8 +136,9 @@ def effective_resistance(
         >>> effective_resistance([[0, 4, 0], [4, 0, 0.25], [0, 0.25, 0]], [(0, 2)]).round(9)
         array([4.25])
     """
-    whole = load(adjacency, "conductance", weight=weight)
-    return effective.pair_resistances(whole.graph, *whole.labels.find_pairs(pairs))
+    whole = load(adjacency, "conductance", weight=weight, takes="any")
+    with whole.labels.in_errors():
+        return effective.pair_resistances(whole.graph, *whole.labels.find_pairs(pairs))
 
 
 def edge_resistances(
@@ -158,21 +167,23 @@ def edge_resistances(
         0.75
     """
     require_seed(seed)
-    whole = load(adjacency, "conductance", weight=weight)
-    values = effective.edge_resistances(whole.graph, tolerance, seed)
-    graph = Graph.from_edges(whole.graph.n, whole.graph.edges().with_weights(values))
-    result = replace(whole, graph=graph, meaning="resistance", notes=())
+    whole = load(adjacency, "conductance", weight=weight, takes="any")
+    with whole.labels.in_errors():
+        values = effective.edge_resistances(whole.graph, tolerance, seed)
+    graph = Graph.from_edges(whole.graph.n, whole.graph.edges().with_weights(values), "simple")
+    result = LabelledGraph(graph, whole.labels, whole.ground, "resistance")
     return like([adjacency], result, "resistance")
 
 
 def resistance_matrix(
-    adjacency: GraphLike, terminals: Iterable[Hashable], *, weight: str | None = "weight"
+    adjacency: GraphLike, terminals: TerminalsLike, *, weight: str | None = "weight"
 ) -> Floats:
     """The effective resistances between all terminals, as exact as `effective_resistance`.
 
     Args:
         adjacency: The graph.
-        terminals: The vertices.
+        terminals: The vertices, or named groups as for `schur_complement`. All the groups are
+            shorted at once.
         weight: As for `schur_complement`.
 
     Returns:
@@ -182,8 +193,10 @@ def resistance_matrix(
         >>> resistance_matrix([[0, 4, 0], [4, 0, 1], [0, 1, 0]], [0, 2]).round(9).tolist()
         [[0.0, 1.25], [1.25, 0.0]]
     """
-    whole = load(adjacency, "conductance", weight=weight)
-    return effective.terminal_resistances(whole.graph, whole.labels.find(terminals, "terminal"))
+    whole = load(adjacency, "conductance", weight=weight, takes="any")
+    found = Terminals.find(whole.labels, terminals, repeats=True)
+    with whole.labels.in_errors():
+        return effective.terminal_resistances(found.joined(whole.graph), found.vertices)
 
 
 @overload
@@ -230,9 +243,17 @@ def sparsify(
     """
     require_seed(seed)
     function, epsilon = Method.choose(method, SPARSIFIERS).load(), checked_epsilon(epsilon)
-    whole = load(adjacency, "conductance", weight=weight)
-    sparse = function(whole.graph, epsilon, np.random.default_rng(seed))
-    return like([adjacency], replace(whole, graph=sparse, notes=()), weight)
+    whole, rng = (
+        load(adjacency, "conductance", weight=weight, takes="shorts"),
+        np.random.default_rng(seed),
+    )
+    vertices = np.arange(whole.graph.n, dtype=np.int32)
+    sparse = on_merged(
+        whole.graph, vertices, lambda graph, kept: function(graph.induced(kept), epsilon, rng)
+    )
+    return like(
+        [adjacency], LabelledGraph(sparse, whole.labels, whole.ground, "conductance"), weight
+    )
 
 
 def approximation_error(
@@ -246,7 +267,8 @@ def approximation_error(
         weight: As for `schur_complement`.
 
     Returns:
-        The error. It is infinite if `approximate` joins components of `exact`.
+        The error. It is infinite if `approximate` joins components of `exact`, or if their shorts
+        differ.
 
     Example:
         >>> round(approximation_error([[0, 2], [2, 0]], [[0, 2.5], [2.5, 0]]), 9)
@@ -254,10 +276,16 @@ def approximation_error(
     """
     from starmesh.laplacian.spectrum.error import spectral_range
 
-    both = [load(graph, "conductance", weight=weight) for graph in (exact, approximate)]
+    both = [load(one, "conductance", weight=weight, takes="shorts") for one in (exact, approximate)]
+    graphs = [one.graph for one in both]
     if not any(isinstance(one.labels.values, range) for one in both):
-        return float(spectral_range(*on_common_labels(both).graphs()).error)
-    if both[0].graph.n != both[1].graph.n:
-        sizes = f"{both[0].graph.n:,} and {both[1].graph.n:,}"
+        graphs = on_common_labels(both).graphs()
+    elif graphs[0].n != graphs[1].n:
+        sizes = f"{graphs[0].n:,} and {graphs[1].n:,}"
         raise InputError(f"the two graphs must have the same vertices, but they have {sizes}")
-    return float(spectral_range(both[0].graph, both[1].graph).error)
+    if any(graph.has_shorts for graph in graphs):
+        merger, other = map(Merger.of, graphs)
+        if not np.array_equal(merger.into, other.into):
+            return np.inf
+        graphs = list(map(merger.apply, graphs))
+    return float(spectral_range(*graphs).error)

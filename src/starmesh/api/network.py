@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+
+import numpy as np
 
 from starmesh.api.site_options import ONE_SITE_EACH, SiteOptions
 from starmesh.api.sources import (
@@ -15,17 +17,20 @@ from starmesh.api.sources import (
     split,
     unannounced,
 )
-from starmesh.coordinator.labels import agree_on_labels, labelled_site
+from starmesh.coordinator.labels import Holds, agree_on_labels, gather_annotations, labelled_site
 from starmesh.coordinator.mpi_launch import RanksNeededError, is_launched
 from starmesh.coordinator.site import Site, send_edges
 from starmesh.coordinator.sites import Engine, LocalEngine, Sites
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.labelled import LabelledGraph, Takes
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import Unit
 from starmesh.io.containers import GraphLike
 from starmesh.io.options import DEFAULTS, ReadOptions
+from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
+
+Equip = Callable[[Site, LabelledGraph], None]
 
 
 @dataclass(frozen=True)
@@ -37,16 +42,31 @@ class LabelledSites:
     ground: int | None
     unit: Unit
     site_names: Sequence[str]
+    holds: Holds
 
     def labelled(self, graph: Graph) -> LabelledGraph:
-        """A result on all the vertices, with its labels."""
-        return LabelledGraph(graph, self.labels, self.ground, self.unit)
+        """Some of the sites' edges on all the vertices, with their labels and attributes."""
+        labels = self.annotated(self.labels, None, graph)
+        return LabelledGraph(graph, labels, self.ground, self.unit, is_subgraph=True)
+
+    def annotated(
+        self, labels: Labels, vertices: Vertices | None, subgraph: Graph | None = None
+    ) -> Labels:
+        """The labels of some vertices or of all, with attributes that only their sites know."""
+        if Holds.ATTRIBUTES not in self.holds:
+            return labels
+        edges = subgraph.edges() if subgraph else Edges.of([], [])
+        return replace(labels, annotations=gather_annotations(self.sites, vertices, edges))
+
+    def without_attributes(self) -> "LabelledSites":
+        """For a result that has no place for attributes, so that none are sent."""
+        return replace(self, holds=self.holds & ~Holds.ATTRIBUTES)
 
     def whole_graph(self) -> Graph:
         """Every site's edges together, to check a result against. The ledger leaves them out."""
         with self.sites.aside():
             parts = self.sites.ask(send_edges)
-        return union(self.sites.n, parts, "min" if self.unit == "length" else "sum")
+        return union(self.sites.n, parts, "min" if self.unit == "length" else "signed")
 
 
 @contextmanager
@@ -56,15 +76,18 @@ def open_network(
     options: SiteOptions = ONE_SITE_EACH,
     reading: ReadOptions = DEFAULTS,
     weight: str | None = "weight",
+    takes: Takes = "plain",
+    equip: Equip | None = None,
 ) -> Iterator[LabelledSites]:
     """Several files or graphs are one site each. One is a single site, or is split as asked.
 
     Under MPI only the coordinator's rank enters the block. The others serve their sites and exit.
+    `equip` runs at each site that reads a file of its own, with that site's own graph.
     """
     sources = as_sources(graphs)
     if len(sources) > 1 and (options.site_column or options.sites not in (None, len(sources))):
         raise InputError("several graphs are one site each; only a single graph can be split")
-    prepare = partial(_prepare, sources, unit, options, reading, weight)
+    prepare = partial(_prepare, sources, unit, options, reading, weight, takes, equip)
     if options.engine == "local":
         yield _connect(prepare(), None, options, unit)
         return
@@ -91,6 +114,11 @@ def open_network(
         yield _connect(opener, engine, options, unit)
 
 
+def are_files_of_sites(sources: Sequence[GraphLike]) -> bool:
+    """Whether each site reads its own graph, which the coordinator then never sees."""
+    return len(sources) > 1 and all(map(is_path, sources))
+
+
 @dataclass(frozen=True)
 class _Opener:
     """How to open each site. There is no division yet if each site has a file of its own."""
@@ -106,9 +134,15 @@ def _prepare(
     options: SiteOptions,
     reading: ReadOptions,
     weight: str | None,
+    takes: Takes,
+    equip: Equip | None,
 ) -> _Opener:
     def read_own(index: int) -> Site:
-        return labelled_site(index, load(sources[index], unit, reading, weight), options.seed)
+        own = load(sources[index], unit, reading, weight, takes)
+        site = labelled_site(index, own, options.seed)
+        if equip:
+            equip(site, own)
+        return site
 
     def take_part(index: int) -> Site:
         site = Site(index, Graph.from_edges(0, Edges.of([], [])), options.seed)
@@ -116,11 +150,11 @@ def _prepare(
         return site
 
     if len(sources) == 1:
-        division = split(sources[0], unit, reading, options, weight)
-    elif all(map(is_path, sources)):
+        division = split(sources[0], unit, reading, options, weight, takes)
+    elif are_files_of_sites(sources):
         return _Opener(len(sources), read_own)
     else:
-        division = on_common_labels([load(source, unit, reading, weight) for source in sources])
+        division = on_common_labels([load(one, unit, reading, weight, takes) for one in sources])
     return _Opener(len(division.parts), take_part, division)
 
 
@@ -132,6 +166,10 @@ def _connect(
     division, numbers = opener.division, list(map(str, range(opener.count)))
     if division is None:
         sites = Sites(engine, opener.count, 0, options.seed)
-        return LabelledSites(sites, *agree_on_labels(sites), unit, numbers)
+        labels, holds = agree_on_labels(sites)
+        ground = len(labels) - 1 if Holds.GROUND in holds else None
+        return LabelledSites(sites, labels, ground, unit, numbers, holds)
     sites = Sites(engine, opener.count, len(division.labels), options.seed)
-    return LabelledSites(sites, division.labels, division.ground, unit, division.names or numbers)
+    shorted = any(part.weights.max(initial=0) == np.inf for part in division.parts)
+    holds, names = Holds(Holds.SHORTS * shorted), division.names or numbers
+    return LabelledSites(sites, division.labels, division.ground, unit, names, holds)

@@ -1,19 +1,28 @@
 """Reducing a graph that is spread over sites."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
+import numpy as np
+
+from starmesh.api.currents import SiteCurrents
 from starmesh.api.network import LabelledSites, open_network
 from starmesh.api.site_options import EngineName, Model, SiteOptions
 from starmesh.api.sources import as_sources
+from starmesh.coordinator.labels import Holds
 from starmesh.coordinator.ledger import Ledger, Traffic
 from starmesh.coordinator.mpi_launch import DEFAULT_TIMEOUT
 from starmesh.graphs.graph import Graph
-from starmesh.graphs.labelled import LabelledGraph, on_vertices, with_ground
+from starmesh.graphs.labelled import LabelledGraph, Takes
+from starmesh.graphs.labels import distinct
+from starmesh.graphs.terminals import Terminals, TerminalsLike
 from starmesh.io.containers import GraphLike, GraphResult, like
+from starmesh.io.vertex_values import ValuesLike, ValuesResult
+from starmesh.laplacian.solve.signed import signed_complement
 from starmesh.reduction import methods
 from starmesh.reduction.catalogue import Protocol
+from starmesh.reduction.shorts import merge_shorts
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
 
@@ -29,12 +38,15 @@ class Reduction(Generic[Kind]):
     Attributes:
         graph: The conductances between the terminals, in the kind of graph that was passed.
         ledger: The traffic of each phase, in both directions.
-        error: The least ε that the graph meets, if it was checked.
+        error: The least ε that the graph meets, if it was checked. With negative weights there is
+            no ε, and this is the largest error of a weight over the largest weight.
+        moved: If currents were given, the equivalent currents at the graph's vertices.
     """
 
     graph: Kind
     ledger: Ledger
     error: float | None = None
+    moved: ValuesResult | None = None
 
     @property
     def traffic(self) -> Traffic:
@@ -44,9 +56,10 @@ class Reduction(Generic[Kind]):
 
 def reduce(
     graphs: GraphLike | Sequence[GraphLike],
-    terminals: Iterable[Hashable],
+    terminals: TerminalsLike,
     epsilon: float | None = None,
     *,
+    currents: ValuesLike | Sequence[ValuesLike] | None = None,
     method: methods.MethodChoice | None = None,
     budget: int | None = None,
     model: Model | None = None,
@@ -64,9 +77,12 @@ def reduce(
     Args:
         graphs: One graph or path per site, or a single one to split. Sites share vertices by
             label, and an edge that two sites hold is two parallel edges.
-        terminals: The vertices to keep.
+        terminals: The vertices to keep, or named groups of them, as for `schur_complement`.
         epsilon: The result's Laplacian L' has (1-ε) L ≼ L' ≼ (1+ε) L, where L is the exact one.
-            "certified" verifies that. Without ε the result is exact.
+            "certified" verifies that. Without ε the result is exact, and weights may be negative.
+        currents: Currents to move to the terminals, for a Ward equivalent: one set as for
+            `potentials`, or a list of one mapping, pandas object or path per site. Each site
+            moves its own, and sends only what arrives at the vertices that it keeps.
         method: "certified" by default, or "budget" if there is one. Also "send-all",
             "send-rounded", the paper's "local-ss" and "local-sc", or a function of your own, as
             in docs/extending.md. Give that its own parameters with `functools.partial`.
@@ -92,10 +108,18 @@ def reduce(
     """
     protocol, sources = choose_protocol(method, epsilon, budget, model), as_sources(graphs)
     options = SiteOptions(sites=sites, seed=seed, engine=engine, timeout=timeout)
-    with open_network(sources, options=options, weight=weight) as network:
-        vertices = network.labels.find_terminals(terminals)
-        result = reduce_network(network, vertices, epsilon, protocol, budget, check)
-    return Reduction(like(sources, result.graph, weight), result.ledger, result.error)
+    injected = None if currents is None else SiteCurrents(currents, sources, protocol)
+    takes, equip = weights_taken(protocol, epsilon), injected.equip if injected else None
+    with open_network(sources, options=options, weight=weight, takes=takes, equip=equip) as network:
+        found = Terminals.find(network.labels, terminals)
+        result = reduce_network(network, found, epsilon, protocol, budget, check, injected)
+    graph, moved = like(sources, result.graph, weight), injected and injected.result(result.graph)
+    return Reduction(graph, result.ledger, result.error, moved)
+
+
+def weights_taken(protocol: Protocol, epsilon: float | None) -> Takes:
+    """Negative weights need an exact answer. Shorts are merged before any protocol starts."""
+    return "any" if protocol.exact or (protocol.name == "certified" and not epsilon) else "shorts"
 
 
 def choose_protocol(
@@ -112,25 +136,41 @@ def choose_protocol(
 
 def reduce_network(
     network: LabelledSites,
-    terminals: Vertices,
+    terminals: Terminals,
     epsilon: float | None,
     protocol: Protocol,
     budget: int | None,
     check: bool,
+    currents: SiteCurrents | None = None,
 ) -> Reduction[LabelledGraph]:
-    """As `reduce`, on open sites."""
-    kept = with_ground(terminals, network.ground)
-    progress.report(f"Reducing to {len(kept):,} terminals")
-    graph = methods.reduce(network.sites, kept, protocol, epsilon, budget)
-    error = measured_error(network.whole_graph(), kept, graph) if check else None
-    result = on_vertices(graph, kept, network.labels, network.ground)
-    return Reduction(result, network.sites.take_ledger(), error)
+    """As `reduce`, on open sites. The moved currents are left in `currents`."""
+    sites, terminals = network.sites, result_terminals(network, terminals)
+    progress.report(f"Reducing to {len(terminals.vertices):,} terminals")
+    merger = merge_shorts(sites, terminals.shorts, Holds.SHORTS in network.holds)
+    kept = distinct(merger.into[terminals.vertices])
+    with network.labels.in_errors():
+        if currents:
+            graph = currents.reduce(network, merger, terminals.vertices, epsilon)
+        else:
+            graph = methods.reduce(sites, kept, protocol, epsilon, budget)
+        error = measured_error(network.whole_graph(), kept, graph) if check else None
+    result = terminals.labelled(merger.through(terminals.vertices, lambda _: graph))
+    return Reduction(result, sites.take_ledger(), error)
+
+
+def result_terminals(network: LabelledSites, terminals: Terminals) -> Terminals:
+    """The terminals and then the ground, with their attributes."""
+    kept = terminals.with_ground(network.labels, network.ground)
+    return replace(kept, labels=network.annotated(kept.labels, kept.vertices))
 
 
 def measured_error(whole: Graph, terminals: Vertices, reduced: Graph) -> float:
     """Against the Schur complement of the whole graph, computed in one place."""
-    from starmesh.laplacian.schur.complement import schur_complement
     from starmesh.laplacian.spectrum.error import spectral_range
 
     progress.report("Checking against the exact result")
-    return float(spectral_range(schur_complement(whole, terminals), reduced).error)
+    exact = signed_complement(whole, terminals)
+    if exact.is_plain and reduced.is_plain:
+        return float(spectral_range(exact, reduced).error)
+    right, found = (graph.weights for graph in exact.aligned(reduced))
+    return float(np.abs(found - right).max() / np.abs([right, found]).max())

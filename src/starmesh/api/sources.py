@@ -9,14 +9,16 @@ from numbers import Integral
 from typing import Any, TypeGuard
 
 from starmesh.api.site_options import MAX_SITES, SiteOptions
+from starmesh.graphs.annotations import Annotations
 from starmesh.graphs.assignment import edges_per_site, metis_owners
+from starmesh.graphs.csr import are_plain
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.graphs.labelled import GROUND, LabelledGraph
+from starmesh.graphs.labelled import GROUND, LabelledGraph, Takes
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import Unit
 from starmesh.io.containers import GraphLike, as_labelled, is_networkx
-from starmesh.io.listing import meaning_of, simplify, split_by_rows
-from starmesh.io.options import DEFAULTS, ReadOptions
+from starmesh.io.listing import simplify, split_by_rows
+from starmesh.io.options import DEFAULTS, ReadOptions, with_weight
 from starmesh.support import progress
 from starmesh.support.errors import InputError
 
@@ -42,7 +44,7 @@ class Division:
     def graphs(self) -> list[Graph]:
         """One graph per site, each with a row for every vertex."""
         n = len(self.labels)
-        return [p if isinstance(p, Graph) else Graph.from_edges(n, p, "min") for p in self.parts]
+        return [p if isinstance(p, Graph) else Graph.from_edges(n, p, "simple") for p in self.parts]
 
 
 def is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
@@ -66,25 +68,32 @@ def load(
     unit: Unit | None,
     reading: ReadOptions = DEFAULTS,
     weight: str | None = "weight",
+    takes: Takes = "plain",
 ) -> LabelledGraph:
-    """Read a file and say what it held, or check a graph in memory. Weights come in `unit`."""
-    if not is_path(source):
-        return as_labelled(source, unit, weight, reading.undirected)
-    from starmesh.io.read import read_graph
+    """Read a file and say what it held, or check a graph in memory. Weights come in `unit`.
 
-    if weight is None:
-        reading = replace(reading, weights="none")
-    elif weight != "weight":
-        reading = replace(reading, columns=',,"{}"'.format(weight.replace('"', '""')))
-    return _announced(source, read_graph(source, reading, unit))
+    Conductances that the job does not take are refused.
+    """
+    if is_path(source):
+        from starmesh.io.read import read_graph
+
+        whole = _announced(source, read_graph(source, with_weight(reading, weight), unit))
+    else:
+        whole = as_labelled(source, unit, weight, reading)
+    return whole.require(takes) if unit == "conductance" else whole
 
 
 def split(
-    source: GraphLike, unit: Unit, reading: ReadOptions, options: SiteOptions, weight: str | None
+    source: GraphLike,
+    unit: Unit,
+    reading: ReadOptions,
+    options: SiteOptions,
+    weight: str | None,
+    takes: Takes = "plain",
 ) -> Division:
     """One graph, with its edges dealt to sites by METIS or by a column of its file."""
     if options.site_column is None:
-        whole = load(source, unit, reading, weight)
+        whole = load(source, unit, reading, weight, takes)
         if options.sites is None or options.sites == 1:
             return Division(whole.labels, whole.ground, [whole.graph])
         progress.report(f"Splitting the graph into {options.sites} sites")
@@ -105,7 +114,10 @@ def split(
         )
     whole = simplify(listing, reading, unit)
     _announced(source, replace(whole, notes=(*whole.notes, f"{len(names)} sites")))
-    parts = split_by_rows(listing, whole, meaning_of(listing, reading, unit))
+    parts = split_by_rows(listing, whole, reading, unit)
+    for part in parts:  # a site's own edge may be negative although the sum over sites is not
+        if not are_plain(part.weights):
+            replace(whole, graph=Graph.from_edges(whole.graph.n, part, "simple")).require(takes)
     return Division(whole.labels, whole.ground, parts, names)
 
 
@@ -117,6 +129,7 @@ def on_common_labels(parts: Sequence[LabelledGraph]) -> Division:
         if len(grounds := {part.ground for part in parts} - {None}) > 1:
             raise InputError("the sites' matrices have their grounds in different rows")
         return Division(parts[0].labels, next(iter(grounds), None), [part.graph for part in parts])
+    are_rows = all(part.labels.of_matrix for part in parts)
     parts = [part.with_named_ground() for part in parts]
     grounded = any(part.ground is not None for part in parts)
     names = dict.fromkeys(label for part in parts for label in part.labels.values)
@@ -125,7 +138,9 @@ def on_common_labels(parts: Sequence[LabelledGraph]) -> Division:
             raise InputError(f"the graphs have both {label!r} and {str(label)!r}; label them alike")
     if grounded:
         names[GROUND] = names.pop(GROUND)
-    labels = Labels(list(names))
+    annotations = Annotations.merged([part.labels.annotations for part in parts])
+    in_order = are_rows and all(name == row for row, name in enumerate(names) if name != GROUND)
+    labels = Labels(list(names), annotations, in_order)
     lists = [part.graph.edges().renumbered(labels.lookup(part.labels.values)) for part in parts]
     return Division(labels, len(labels) - 1 if grounded else None, lists)
 

@@ -12,7 +12,7 @@ import starmesh
 from starmesh.cli import study
 from starmesh.cli.command import as_command
 
-COMMANDS = ("info", "reduce", "sparsify", "resistance", "spanner", "aggregate", "init")
+COMMANDS = ("info", "reduce", "sparsify", "resistance", "solve", "spanner", "aggregate", "init")
 
 
 def build_app() -> typer.Typer:

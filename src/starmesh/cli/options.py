@@ -27,6 +27,10 @@ Output = Annotated[
 Plot = Annotated[
     Path | None, Option(metavar="IMAGE", help="Also draw the result: .png, .svg or .pdf.")
 ]
+GroupColumn = Annotated[
+    str | None,
+    Option(metavar="NAME", help="Short the terminals that share a name in this column into one."),
+]
 Check = Annotated[bool, Option("--check", help="Measure the error against the exact result.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on standard output.")]
 Seed = Annotated[int, Option(metavar="N", min=0, help="The same seed gives the same result.")]
@@ -45,6 +49,7 @@ GROUPS: dict[type, dict[str, Any]] = {
         "decimal": Option(help="The decimal mark of numbers in tables."),
         "encoding": Option(metavar="NAME", help="The encoding of text files."),
         "undirected": Option("--undirected", help="Let a spanner use one-way edges both ways."),
+        "matrix": Option(help="What a matrix is, where its signs leave that open."),
     },
     SiteOptions: {
         "sites": Option(metavar="N", help="Split a single graph into N sites with METIS."),

@@ -11,6 +11,7 @@ import typer
 
 from starmesh.coordinator.ledger import Ledger
 from starmesh.io.destination import GRAPH_FORMATS, IMAGE_FORMATS, check_output
+from starmesh.io.text import format_suffix
 
 if TYPE_CHECKING:
     from starmesh.graphs.labelled import LabelledGraph
@@ -21,6 +22,11 @@ def check_outputs(output: Path, plot: Path | None, inputs: Sequence[Path | None]
     check_output(output, GRAPH_FORMATS, inputs)
     if plot is not None:
         check_output(plot, IMAGE_FORMATS, [*inputs, output])
+
+
+def keeps_attributes(output: Path) -> bool:
+    """Whether this format has a place for the attributes of vertices and edges."""
+    return format_suffix(output) == ".graphml"
 
 
 def save_graph(result: "LabelledGraph", output: Path, plot: Path | None) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def sparsify(
     from starmesh.io.write import check_labels
 
     check_outputs(output, plot, [graph])
-    whole = load(graph, "conductance", reading)
+    whole = load(graph, "conductance", reading, takes="shorts")
     check_labels(output, whole.labels)
     sparse = laplacian.sparsify(whole, epsilon, seed, method=method)
     error = {"error": laplacian.approximation_error(whole, sparse)} if check else {}

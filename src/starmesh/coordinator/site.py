@@ -2,12 +2,13 @@
 
 import zlib
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from starmesh.coordinator import blackboard, wire
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import MessageError
 
 Task = TypeVar("Task", bound=Callable[..., Any])
@@ -18,6 +19,14 @@ VERTICES_PER_OWN_VERTEX = 16
 FEW_VERTICES = 1024
 
 _TASKS: dict[int, Callable[..., Any]] = {}
+
+
+class Currents(NamedTuple):
+    """Row i of the (rows, k) `values` enters at vertices[i]. Several columns have `names`."""
+
+    vertices: Vertices
+    values: Floats
+    names: tuple[str, ...] = ()
 
 
 class Site:
@@ -36,6 +45,7 @@ class Site:
         n: The number of vertices in the whole network.
         vertices: Those at which the site has an edge, in rising order.
         memory: Whatever tasks store. It lasts from one request to the next.
+        currents: Those that enter at the site's vertices, if it has been given any.
         posts: In the blackboard model, what all sites posted in the latest round.
 
     Example:
@@ -48,6 +58,7 @@ class Site:
         self.index, self.seed = index, seed
         self.memory: dict[str, Any] = {}
         self.posts: blackboard.Posts[Any] = blackboard.Posts(())
+        self.currents: Currents | None = None
         self.hold(graph.n, graph)
 
     def hold(self, n: int, edges: Graph | Edges) -> None:
@@ -63,9 +74,17 @@ class Site:
         elif self._is_compact:
             sources, targets = np.searchsorted(self.vertices, [edges.sources, edges.targets])
             own = Edges.of(sources, targets, edges.weights)
-            self._graph = Graph.from_edges(len(self.vertices), own, "min")
+            self._graph = Graph.from_edges(len(self.vertices), own, "simple")
         else:
-            self._graph = Graph.from_edges(n, edges, "min")  # "min" keeps lengths of 0
+            self._graph = Graph.from_edges(n, edges, "simple")
+
+    def renumber(self, n: int, names: Vertices) -> None:
+        """Call vertex v names[v], of n. Vertices that get the same name become one."""
+        edges = self.edges().renumbered(names)
+        merges = len(np.unique(names[self.vertices])) < len(self.vertices)
+        self.hold(n, Graph.from_edges(n, edges, "signed") if merges else edges)
+        if self.currents:
+            self.currents = self.currents._replace(vertices=names[self.currents.vertices])
 
     @property
     def graph(self) -> Graph:

@@ -15,20 +15,30 @@ Rows = tuple[Integers, Vertices, Floats]
 
 @kernel
 def inspect_edges(
-    n: int, sources: Vertices, targets: Vertices, weights: Floats
+    n: int, sources: Vertices, targets: Vertices, weights: Floats, signed: bool
 ) -> tuple[int, bool]:
     """The first invalid edge or -1, and whether the list is already as `upper_edges` gives it."""
     canonical = True
     previous = -1
     for e in range(len(sources)):
         u, v, weight = sources[e], targets[e], weights[e]
-        if not (0 <= u < n and 0 <= v < n and 0 <= weight < np.inf):
+        valid = weight > -np.inf if signed else 0 <= weight < np.inf
+        if not (0 <= u < n and 0 <= v < n and valid):
             return e, False
         key = int(u) * n + int(v)
         if u >= v or key <= previous or weight == 0:
             canonical = False
         previous = key
     return -1, canonical
+
+
+@kernel
+def are_plain(weights: Floats) -> bool:
+    """Whether no weight is negative or infinite."""
+    plain = True
+    for weight in weights:
+        plain &= (weight >= 0) & (weight < np.inf)
+    return plain
 
 
 @kernel
@@ -42,7 +52,7 @@ def sort_and_merge(
     by_high = np.zeros(n + 2, np.int64)
     by_low = np.zeros(n + 2, np.int64)
     for e in range(len(sources)):
-        if sources[e] != targets[e] and (lengths or weights[e] > 0):
+        if sources[e] != targets[e] and (lengths or weights[e] != 0):
             by_high[max(sources[e], targets[e]) + 2] += 1
             by_low[min(sources[e], targets[e]) + 2] += 1
     for v in range(n):
@@ -51,7 +61,7 @@ def sort_and_merge(
     total = by_high[n + 1]
     lows, passing = np.empty(total, np.int32), np.empty(total)
     for e in range(len(sources)):
-        if sources[e] != targets[e] and (lengths or weights[e] > 0):
+        if sources[e] != targets[e] and (lengths or weights[e] != 0):
             high = max(sources[e], targets[e])
             lows[by_high[high + 1]] = min(sources[e], targets[e])
             passing[by_high[high + 1]] = weights[e]

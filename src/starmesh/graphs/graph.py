@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -16,8 +17,12 @@ from starmesh.support.errors import InputError
 
 MAX_VERTICES = 2**31 - 1
 
-Parallel = Literal["sum", "min"]
-"""How parallel edges combine: conductances add, and of lengths the least counts."""
+Parallel = Literal["sum", "min", "signed", "simple"]
+"""How parallel edges combine: conductances add, and of lengths the least counts.
+
+"signed" adds too, and lets a conductance be negative, or infinite for a short. "simple" is for
+a list without parallel edges, whose weights stay as they are.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +89,8 @@ class Graph:
     """A simple graph on vertices 0..n-1, as the CSR rows of its symmetric adjacency matrix.
 
     Build one with `from_edges` or `union`. Rows are sorted and there are no loops. Weights are
-    finite and positive, except that a length may be 0. The arrays may be shared with the caller, so
+    finite and positive, except that a length may be 0. Conductances that are negative or infinite
+    go only to functions that say that they take them. The arrays may be shared with the caller, so
     nothing writes to them.
 
     Attributes:
@@ -113,16 +119,18 @@ class Graph:
             edges: In any order and direction.
             parallel: "sum" for conductances: parallel edges add, and a weight of 0 is no edge.
                 "min" for lengths: the shortest counts, and an edge of length 0 stays.
+                "signed" is "sum" for conductances that may be negative or infinite.
+                "simple" keeps every weight of a list that has each edge once.
 
         Raises:
-            InputError: An end is outside 0..n-1, or a weight is negative or not finite.
+            InputError: An end is outside 0..n-1, or a weight is not one that `parallel` takes.
         """
         if n > MAX_VERTICES:
             raise InputError(f"a graph may have at most {MAX_VERTICES:,} vertices, not {n:,}")
         arrays = edges.sources, edges.targets, edges.weights
         if not len(edges.sources) == len(edges.targets) == len(edges.weights):
             raise InputError("edges need as many sources as targets and weights")
-        fault, canonical = csr.inspect_edges(n, *arrays)
+        fault, canonical = csr.inspect_edges(n, *arrays, parallel in ("signed", "simple"))
         if fault >= 0:
             source, target, weight = (array[fault] for array in arrays)
             raise InputError(
@@ -130,9 +138,12 @@ class Graph:
                 "and a finite weight that is not negative"
             )
         if not canonical:
-            arrays = csr.sort_and_merge(n, *arrays, parallel == "min")
-            if np.isinf(arrays[2]).any():
+            arrays = csr.sort_and_merge(n, *arrays, parallel in ("min", "simple"))
+            if not np.isfinite(arrays[2]).all() and np.isfinite(edges.weights).all():
                 raise InputError("parallel edges add up to more than the largest float")
+            if parallel == "signed" and not arrays[2].all():  # some have cancelled
+                left = Edges(*arrays)[arrays[2] != 0]
+                arrays = left.sources, left.targets, left.weights
         return Graph(*csr.symmetric_rows(n, *arrays))
 
     @property
@@ -144,6 +155,21 @@ class Graph:
     def m(self) -> int:
         """The number of edges."""
         return len(self.indices) // 2
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether no weight is negative or infinite."""
+        return csr.are_plain(self.weights)
+
+    @property
+    def is_signed(self) -> bool:
+        """Whether a weight is negative."""
+        return not self.is_plain and bool(self.weights.min() < 0)
+
+    @property
+    def has_shorts(self) -> bool:
+        """Whether a conductance is infinite."""
+        return not self.is_plain and bool(self.weights.max() == np.inf)
 
     @property
     def rows(self) -> csr.Rows:
@@ -184,10 +210,21 @@ class Graph:
             return self
         return Graph(*csr.induced_rows(*self.rows, vertices.astype(np.int32)))
 
+    def where(self, kept: Mask) -> Graph:
+        """The subgraph of the entries in a (2m,) mask, which treats both ends of an edge alike."""
+        indptr = np.searchsorted(np.flatnonzero(kept), self.indptr)
+        return Graph(indptr, self.indices[kept], self.weights[kept])
+
     def aligned(self, other: Graph) -> tuple[Graph, Graph]:
         """Both graphs on the edges of either, with weight 0, by exception, where one has none."""
         indptr, indices, own, others = csr.merged_rows(self.rows, other.rows)
         return Graph(indptr, indices, own), Graph(indptr, indices, others)
+
+
+def lowest_of(component: Vertices) -> Vertices:
+    """The lowest vertex of each component, for the labels of `Graph.components`."""
+    highest_so_far = np.maximum.accumulate(component)
+    return np.flatnonzero(np.diff(highest_so_far, prepend=-1)).astype(np.int32)
 
 
 def union(n: int, parts: Iterable[Edges], parallel: Parallel = "sum") -> Graph:

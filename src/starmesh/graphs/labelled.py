@@ -5,26 +5,31 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
 
+from starmesh.graphs.annotations import HAS_GROUND, Annotations
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import Quantity, Unit, meaning_in
-from starmesh.support.arrays import Vertices
+from starmesh.support.arrays import Mask
 from starmesh.support.errors import InputError
 from starmesh.support.wording import counted
 
 if TYPE_CHECKING:
     import networkx as nx
+    import pandas as pd
 
 Matrix = TypeVar("Matrix", sp.csr_array, sp.csr_matrix)
 
 GROUND = "ground"
-HAS_GROUND = "has_ground"  # the graph attribute, in NetworkX and GraphML
 ADDED = "added"
+
+Oddity = Literal["negative", "short"]
+Takes = Literal["plain", "shorts", "any"]
+"""The conductances that a job takes: positive and finite, infinite too, or negative too."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +48,8 @@ class LabelledGraph:
         as_lengths: Where nobody has said, the same rows read as lengths, if that is another graph.
         refusals: For a unit that the weights cannot be used in, the reason.
         one_way: If the input had one-way edges, the message that refuses it for a spanner.
+        places: Where the input has its first negative weight and its first short, for messages.
+        is_subgraph: Whether its edges are among those of `labels.annotations`, as a spanner's are.
     """
 
     graph: Graph
@@ -53,6 +60,8 @@ class LabelledGraph:
     as_lengths: Graph | None = None
     refusals: Mapping[Unit, str] = field(default_factory=dict)
     one_way: str | None = None
+    places: Mapping[Oddity, str] = field(default_factory=dict)
+    is_subgraph: bool = False
 
     def in_unit(self, unit: Unit) -> LabelledGraph:
         """The graph with conductances or with lengths, which are each other's reciprocals.
@@ -65,11 +74,31 @@ class LabelledGraph:
             raise InputError(self.refusals[unit])
         source = self.without_ground() if unit == "length" else self
         graph = source.graph
+        if unit == "length" and graph.is_signed:
+            raise InputError(f"{source._place('negative')}, and a spanner needs lengths from 0 up")
         if self.meaning is None and unit == "length":
             graph = self.as_lengths or graph
         elif self.meaning and (self.meaning == "conductance") != (unit == "conductance"):
             graph = source._inverted()
-        return LabelledGraph(graph, source.labels, source.ground, unit, self.notes)
+        return LabelledGraph(
+            graph, source.labels, source.ground, unit, self.notes, places=self.places
+        )
+
+    def require(self, takes: Takes) -> LabelledGraph:
+        """This graph, unless it has weights that the job does not take."""
+        if takes == "any" or self.graph.is_plain:
+            return self
+        if self.graph.is_signed:
+            raise InputError(
+                f"{self._place('negative')}, and negative weights work only where the answer is "
+                "exact: not with an ε, a budget, updates or a study"
+            )
+        if takes == "plain":
+            raise InputError(
+                f"{self._place('short')}, which updates and studies do not take; give its two "
+                "ends one label"
+            )
+        return self
 
     def without_ground(self) -> LabelledGraph:
         """The graph without the ground and its shunts."""
@@ -85,7 +114,7 @@ class LabelledGraph:
             return self
         names = [*self.labels.values]
         names[self.ground] = GROUND
-        return replace(self, labels=Labels(names))
+        return replace(self, labels=replace(self.labels, values=names, are_rows=False))
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -118,23 +147,47 @@ class LabelledGraph:
 
         If that name says what it holds, as "resistance" does, the weights are converted to it.
         Otherwise the graph attribute "<weight>_meaning" says. "has_ground" marks a ground.
+        Vertices keep the attributes that they came with. A spanner's edges do too, and so a
+        directed graph or multigraph stays one.
         """
         import networkx as nx
 
-        source, graph = self.with_named_ground(), nx.Graph()
+        source, given = self.with_named_ground(), self.labels.annotations or Annotations()
+        as_given = self.is_subgraph and self.labels.annotations is not None
+        kinds = [[nx.Graph, nx.MultiGraph], [nx.DiGraph, nx.MultiDiGraph]]
+        graph = kinds[as_given and given.directed][as_given and given.parallel]()
+        graph.graph.update(given.unmarked())
         if named := meaning_in(weight):
             ungrounded = replace(source, ground=None, refusals={}, one_way=None)
-            unit: Unit = "conductance" if named == "conductance" else "length"
-            source = ungrounded.in_unit(unit)
+            if (named == "conductance") != (self.meaning == "conductance") and self.meaning:
+                source = replace(source, graph=ungrounded._inverted())
+            elif named != "conductance" and self.as_lengths:
+                source = replace(source, graph=self.as_lengths)
         elif self.stated_meaning:
             graph.graph[f"{weight}_meaning"] = self.stated_meaning
         if self.ground is not None:
             graph.graph[HAS_GROUND] = True
         edges = source.graph.edges()
-        graph.add_nodes_from(source.labels.values)
+        graph.add_nodes_from((v, given.vertices.get(v, {})) for v in source.labels.values)
         ends = source.labels.take(edges.sources), source.labels.take(edges.targets)
-        graph.add_weighted_edges_from(zip(*ends, edges.weights.tolist(), strict=True), weight)
+        weighted = zip(*ends, edges.weights.tolist(), strict=True)
+        if as_given:
+            arcs = given.chosen(weighted, weight)
+            graph.add_edges_from(arc if given.parallel else (*arc[:2], arc[3]) for arc in arcs)
+        else:
+            graph.add_weighted_edges_from(weighted, weight)
         return graph
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A table of source, target and the weight, whose column is named for what it holds."""
+        import pandas as pd
+
+        source, edges = self.with_named_ground(), self.graph.edges()
+        names = pd.Index(source.labels.values, tupleize_cols=False)
+        ends = {"source": names[edges.sources], "target": names[edges.targets]}
+        frame = pd.DataFrame({**ends, self.meaning or "weight": edges.weights})
+        frame.attrs[HAS_GROUND] = self.ground is not None
+        return frame
 
     def __repr__(self) -> str:
         return f"<LabelledGraph: {self.summary()}>"
@@ -152,16 +205,26 @@ class LabelledGraph:
         return "; ".join([", ".join(sizes), *self.notes])
 
     def _inverted(self) -> Graph:
+        """A length of 0 and a short are each other's reciprocals."""
         with np.errstate(divide="ignore", over="ignore"):
-            graph = replace(self.graph, weights=1 / self.graph.weights)
-        if np.isinf(graph.weights).any():
-            edges = self.graph.edges()
-            least = edges[np.argmin(edges.weights, keepdims=True)]
-            source, target = self.labels.take(np.append(least.sources, least.targets))
-            raise InputError(
-                f"edge {source}-{target}: {self.meaning} {least.weights[0]:g} has no reciprocal"
-            )
+            graph = replace(self.graph, weights=1 / (self.graph.weights + 0.0))
+        if (
+            not graph.is_plain
+            and (lost := np.isinf(graph.weights) & (self.graph.weights != 0)).any()
+        ):
+            raise InputError(f"{self._first(lost)} has no reciprocal")
         return graph
+
+    def _place(self, oddity: Oddity) -> str:
+        weights = self.graph.weights
+        found = weights < 0 if oddity == "negative" else weights == np.inf
+        place = self.places.get(oddity) or self._first(found)
+        return f"{place} is {'negative' if oddity == 'negative' else 'a short'}"
+
+    def _first(self, entries: Mask) -> str:
+        edge = self.graph.where(entries).edges()[:1]
+        source, target = self.labels.take(np.append(edge.sources, edge.targets))
+        return f"edge {source}-{target}: {self.meaning or 'weight'} {edge.weights[0]:g}"
 
 
 @dataclass(frozen=True)
@@ -187,18 +250,3 @@ class MatrixMark:
     def digest(matrix: sp.sparray | sp.spmatrix) -> int:
         """The weights' bits summed, which no likely change leaves the same."""
         return int(matrix.data.view(f"u{matrix.data.itemsize}").sum())
-
-
-def with_ground(terminals: Vertices, ground: int | None) -> Vertices:
-    """The ground is never eliminated, so it follows the terminals unless it is one of them."""
-    if ground is None or ground in terminals:
-        return terminals
-    return np.append(terminals, np.int32(ground))
-
-
-def on_vertices(
-    graph: Graph, vertices: Vertices, labels: Labels, ground: int | None
-) -> LabelledGraph:
-    """Label a graph of conductances whose vertex i is vertices[i]."""
-    rows = np.flatnonzero(vertices == ground).tolist()
-    return LabelledGraph(graph, labels.subset(vertices), rows[0] if rows else None, "conductance")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -12,15 +13,29 @@ from unicodedata import normalize
 
 import numpy as np
 
+from starmesh.graphs.annotations import Annotations
 from starmesh.support.arrays import Integers, Vertices
-from starmesh.support.errors import InputError
+from starmesh.support.errors import InputError, VertexError
 
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """Vertex v is called values[v]: text from a file, a NetworkX node, or a matrix's row number."""
+    """Vertex v is called values[v]: text from a file, a NetworkX node, or a matrix's row number.
+
+    Attributes:
+        values: The names.
+        annotations: The attributes that came with them, from NetworkX or GraphML.
+        are_rows: Whether these are a matrix's rows, although they are not simply 0..n-1.
+    """
 
     values: Sequence[Hashable]
+    annotations: Annotations | None = None
+    are_rows: bool = False
+
+    @property
+    def of_matrix(self) -> bool:
+        """Whether users know the vertices by their order, as arrays list them."""
+        return self.are_rows or isinstance(self.values, range)
 
     def __len__(self) -> int:
         return len(self.values)
@@ -34,7 +49,7 @@ class Labels:
 
     def subset(self, vertices: Vertices) -> Labels:
         """Labels for a graph whose vertex i is vertices[i]."""
-        return Labels(self.take(vertices))
+        return Labels(self.take(vertices), self.annotations, self.of_matrix)
 
     def lookup(self, wanted: Sequence[Any]) -> Vertices:
         """The vertex of each label, or -1. The number 7 also finds the text "7"."""
@@ -62,6 +77,14 @@ class Labels:
     def find_distinct(self, wanted: Iterable[Any], role: str = "terminal") -> Vertices:
         """As `find`, with each vertex only where it first appears."""
         return distinct(self.find(wanted, role))
+
+    @contextmanager
+    def in_errors(self) -> Iterator[None]:
+        """Within the block, an error about some vertices calls them by these names."""
+        try:
+            yield
+        except VertexError as error:
+            raise error.named(self.values) from None
 
     def find_terminals(self, wanted: Iterable[Any]) -> Vertices:
         """Terminals of a reduction. A matrix's rows stand for them, so there they cannot repeat."""

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from starmesh.graphs.annotations import HAS_GROUND
 from starmesh.graphs.graph import Edges
-from starmesh.graphs.labelled import GROUND, HAS_GROUND
+from starmesh.graphs.labelled import GROUND
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import meaning_in
 from starmesh.io import columns

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from starmesh.graphs.graph import Edges, Graph
+from starmesh.graphs.graph import Edges, Graph, Parallel
 from starmesh.support.arrays import Mask, Vertices
 from starmesh.support.jit import kernel
 from starmesh.support.threads import parallel_map
@@ -18,7 +17,7 @@ EQUAL = 1e-12  # relative
 class Directions:
     """The rows that run from a lower vertex to a higher one, and those that run back."""
 
-    def __init__(self, both: Graph, rows: Edges, parallel: Literal["sum", "min"]) -> None:
+    def __init__(self, both: Graph, rows: Edges, parallel: Parallel) -> None:
         """`both` is the graph of all the rows, with repeats merged as `parallel` says."""
         self._both, self._rows, self._parallel = both, rows, parallel
         self._mirrored = not _imbalance(rows.sources, rows.targets, rows.weights.view(np.uint64))
@@ -41,11 +40,10 @@ class Directions:
 
     def mean(self) -> Graph:
         """Of conductances: each edge with the mean of the directions that are listed."""
-        if self.two_way == self._both.m:
+        if self._mirrored:
             return replace(self._both, weights=self._both.weights / 2)
-        up, down = self._ways
-        ways = up.adjacency().sign() + down.adjacency().sign()
-        return replace(self._both, weights=self._both.weights / ways.data)
+        up, down, both = (abs(way.adjacency().sign()) for way in (*self._ways, self._both))
+        return replace(self._both, weights=self._both.weights / ((up + down) * both).data)
 
     def unmatched(self) -> tuple[int, int]:
         """How many edges have no reverse of equal weight, and the first row of such an edge."""

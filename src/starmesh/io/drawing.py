@@ -30,6 +30,9 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
 
     graph, edges = labelled.graph, labelled.graph.edges()
     conducts = labelled.meaning in (None, "conductance")
+    if not graph.is_plain:  # a short looks like the strongest edge
+        sizes = np.abs(edges.weights)
+        edges = edges.with_weights(sizes.clip(max=sizes[sizes < np.inf].max(initial=1e-250)))
     strength = edges.weights if conducts else -edges.weights
     edges = edges[np.argsort(strength, kind="stable")]
     points = layout(_skeleton(graph.n, edges))
@@ -57,7 +60,8 @@ def draw(path: Path, labelled: LabelledGraph) -> None:
         lines = LineCollection(
             list(segments), array=coloured, norm=norm, cmap=palette, linewidths=widths
         )
-        figure.colorbar(lines, ax=axes, label=labelled.meaning or "weight", shrink=0.6)
+        quantity = "absolute " * graph.is_signed + (labelled.meaning or "weight")
+        figure.colorbar(lines, ax=axes, label=quantity, shrink=0.6)
     axes.add_collection(lines)
     axes.scatter(
         points[:, 0],

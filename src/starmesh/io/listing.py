@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from starmesh.graphs.graph import Edges, Graph
-from starmesh.graphs.labelled import ADDED, LabelledGraph
+from starmesh.graphs.csr import are_plain
+from starmesh.graphs.graph import Edges, Graph, Parallel
+from starmesh.graphs.labelled import ADDED, LabelledGraph, Oddity
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import Quantity, Unit
 from starmesh.io.directions import Directions
@@ -17,8 +18,6 @@ from starmesh.io.options import Meaning, ReadOptions, reading_option
 from starmesh.support.arrays import Mask, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.wording import counted, option
-
-SHORT = "would make its two ends one vertex; merge them, or give a small positive value"
 
 
 @dataclass(frozen=True)
@@ -78,18 +77,19 @@ def simplify(listing: Listing, options: ReadOptions, unit: Unit | None) -> Label
     Without a unit the graph keeps its own, and `in_unit` later gives what this would have given.
     """
     meaning = meaning_of(listing, options, unit)
-    rows = _checked(listing, meaning or "conductance")
+    rows = _checked(listing, meaning, options)
     refusals: dict[Unit, str] = {}
     one_way = None
     notes = [_describe_meaning(listing, meaning), *listing.notes]
     additive = meaning not in ("length", "none")
-    graph = Graph.from_edges(len(listing.labels), rows, "sum" if additive else "min")
+    parallel: Parallel = "signed" if additive else "min"
+    graph = Graph.from_edges(len(listing.labels), rows, parallel)
     loops = rows.sources == rows.targets
     zeros = (rows.weights == 0) & ~loops
     repeats = len(rows) - np.count_nonzero(loops | zeros if additive else loops) - graph.m
     # A few repeats in an undirected list can only be parallel edges, so skip the closer look.
     if listing.directed or options.repeats == "mean" or repeats > graph.m / 2:
-        ways = Directions(graph, rows, "sum" if additive else "min")
+        ways = Directions(graph, rows, parallel)
         are_arcs = listing.directed or (ways.are_mostly_two_way() and options.repeats != "parallel")
         symmetric = ways.are_symmetric()
         if are_arcs and not symmetric:
@@ -116,18 +116,39 @@ def simplify(listing: Listing, options: ReadOptions, unit: Unit | None) -> Label
     if zeros.any():
         fate = "of weight 0 dropped" if additive else "of length 0"
         notes.append(f"{counted(np.count_nonzero(zeros), 'edge')} {fate}")
-        if not additive:
-            refusals["conductance"] = f"{listing.locate(int(zeros.argmax()))}: length 0 {SHORT}"
+    places: dict[Oddity, str] = {}
+    if zeros.any() and not additive:
+        places["short"] = _describe_row(listing, meaning, zeros)
+    if not are_plain(rows.weights):
+        oddities: dict[Oddity, Mask] = {
+            "negative": rows.weights < 0,
+            "short": rows.weights == np.inf,
+        }
+        for oddity, found in oddities.items():
+            if count := int(np.count_nonzero(found & ~loops)):
+                places[oddity] = _describe_row(listing, meaning, found & ~loops)
+                notes.append(counted(count, "short" if oddity == "short" else "negative weight"))
+    if meaning is None and "negative" in places:
+        refusals["length"] = f"{places['negative']} is negative, and cannot be a length"
     if listing.length_refusal and options.weights is None:
         refusals["length"] = listing.length_refusal
     held: Quantity | None = None
     if meaning in ("conductance", "resistance", "length"):
         held = "length" if meaning == "length" else "conductance"
     if meaning == "resistance" and unit is None and not listing.in_file and graph.m == len(rows):
-        graph, held = Graph.from_edges(graph.n, listing.edges), "resistance"  # to write as they are
-    as_lengths = _as_lengths(graph, rows) if meaning is None and graph.m < len(rows) else None
+        graph, held = Graph.from_edges(graph.n, listing.edges, "simple"), "resistance"  # as given
+    has_two_readings = meaning is None and graph.m < len(rows) and "negative" not in places
+    as_lengths = _as_lengths(graph, rows[~loops]) if has_two_readings else None
     labelled = LabelledGraph(
-        graph, listing.labels, listing.ground, held, tuple(notes), as_lengths, refusals, one_way
+        graph,
+        listing.labels,
+        listing.ground,
+        held,
+        tuple(notes),
+        as_lengths,
+        refusals,
+        one_way,
+        places,
     )
     return labelled.in_unit(unit) if unit else labelled
 
@@ -140,37 +161,47 @@ def meaning_of(listing: Listing, options: ReadOptions, unit: Unit | None) -> Mea
     return options.weights or listing.meaning or grounded or unit
 
 
-def split_by_rows(listing: Listing, whole: LabelledGraph, meaning: Meaning | None) -> list[Edges]:
+def split_by_rows(
+    listing: Listing, whole: LabelledGraph, options: ReadOptions, unit: Unit
+) -> list[Edges]:
     """Give each edge of the simplified graph to the sites that list it.
 
     Parallel conductances are divided as listed. Otherwise the edge goes with its shortest row.
     """
     assert listing.sites is not None
-    names, site = listing.sites
-    rows, edges = _checked(listing, meaning or "conductance"), whole.graph.edges()
+    (names, site), meaning = listing.sites, meaning_of(listing, options, unit)
+    rows, edges = _checked(listing, meaning, options), whole.graph.edges()
     additive = meaning not in ("length", "none")
     if len(whole.labels) < len(listing.labels):  # lengths have left out the ground
         rows = rows.renumbered(whole.labels.lookup(listing.labels.values))
     low, high = np.sort([rows.sources, rows.targets], axis=0).astype(np.int64)
-    real = np.flatnonzero((low >= 0) & (low < high) & ((rows.weights > 0) | (not additive)))
-    n, weights, site = whole.graph.n, rows.weights[real], site[real].astype(np.int64)
-    edge = np.searchsorted(
-        edges.sources.astype(np.int64) * n + edges.targets, (low * n + high)[real]
+    keys, pairs = (
+        edges.sources.astype(np.int64) * whole.graph.n + edges.targets,
+        low * whole.graph.n + high,
     )
+    edge = np.searchsorted(keys, pairs)
+    real = (
+        (low >= 0) & (np.append(keys, -1)[edge] == pairs) & ((rows.weights != 0) | (not additive))
+    )
+    edge, weights, site = edge[real], rows.weights[real], site[real].astype(np.int64)
     if additive and whole.meaning == "conductance":
-        fraction = weights / np.bincount(edge, weights)[edge]
+        totals = np.bincount(edge, weights)[edge]
+        finite = np.isfinite(totals)
+        weights[finite] *= edges.weights[edge[finite]] / totals[finite]
     else:
         order = np.lexsort((site, weights, edge))
         chosen = order[np.diff(edge[order], prepend=-1) > 0]
-        site, edge, fraction = site[chosen], edge[chosen], np.ones(len(chosen))
+        site, edge, weights = site[chosen], edge[chosen], edges.weights[edge[chosen]]
     held, position = np.unique(site * len(edges) + edge, return_inverse=True)
-    owner, edge = np.divmod(held, max(1, len(edges)))
-    dealt = edges[edge].with_weights(edges.weights[edge] * np.bincount(position, fraction))
+    weights = np.bincount(position, weights)
+    left = (weights != 0) | (whole.meaning != "conductance")
+    owner, edge = np.divmod(held[left], max(1, len(edges)))
+    dealt = edges[edge].with_weights(weights[left])
     starts = np.searchsorted(owner, np.arange(len(names) + 1))
     return [dealt[starts[index] : starts[index + 1]] for index in range(len(names))]
 
 
-def _checked(listing: Listing, meaning: Meaning) -> Edges:
+def _checked(listing: Listing, meaning: Meaning | None, options: ReadOptions) -> Edges:
     """The rows with resistances turned into conductances. A bad weight is refused by its row."""
     edges = listing.edges
     if meaning == "none":
@@ -178,17 +209,25 @@ def _checked(listing: Listing, meaning: Meaning) -> Edges:
 
     def refuse(faulty: Mask, reason: str) -> None:
         if faulty.any():
-            row = int(faulty.argmax())
-            raise InputError(f"{listing.locate(row)}: {meaning} {edges.weights[row]:g} {reason}")
+            raise InputError(f"{_describe_row(listing, meaning, faulty)} {reason}")
 
-    refuse(~np.isfinite(edges.weights), "is not a finite number")
-    refuse(edges.weights < 0, "is negative")
+    if not are_plain(edges.weights):
+        # Infinity is a short only among stated conductances. As a distance it is the opposite.
+        shorts = (edges.weights == np.inf) & ((options.weights or listing.meaning) == "conductance")
+        refuse(~np.isfinite(edges.weights) & ~shorts, "is not a finite number")
+        refuse((edges.weights < 0) & (meaning == "length"), "is negative")
     if meaning != "resistance":
         return edges
     with np.errstate(divide="ignore", over="ignore"):
-        inverse = 1 / edges.weights
-    refuse(np.isinf(inverse) & (edges.sources != edges.targets), SHORT)
-    return edges.with_weights(np.nan_to_num(np.abs(inverse)))
+        inverse = 1 / (edges.weights + 0.0)
+    refuse(np.isinf(inverse) & (edges.weights != 0), "has no reciprocal; give 0 for a short")
+    return edges.with_weights(inverse)
+
+
+def _describe_row(listing: Listing, meaning: Meaning | None, rows: Mask) -> str:
+    """The first of some rows, with its weight as it was given."""
+    row = int(rows.argmax())
+    return f"{listing.locate(row)}: {meaning or 'weight'} {listing.edges.weights[row]:g}"
 
 
 def _as_lengths(conductances: Graph, rows: Edges) -> Graph | None:

@@ -1,10 +1,11 @@
 """Files that list vertices, or pairs of them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
 from starmesh.graphs.labels import Labels, distinct
+from starmesh.graphs.terminals import Terminals
 from starmesh.io.columns import named_ends, plain_name, with_role
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.io.tables.layout import is_number, split
@@ -40,6 +41,27 @@ def read_vertices(
         number, label = cells[int(found.argmin())]
         raise InputError(f"{path}, row {number}: {labels.describe_unknown(label, role)}")
     return distinct(found)
+
+
+def read_terminals(
+    path: PathLike, labels: Labels, options: ReadOptions = DEFAULTS, group_column: str | None = None
+) -> Terminals:
+    """As `read_vertices`. With a column of groups, each name in it is one terminal."""
+    if group_column is None:
+        return Terminals.of(labels, read_vertices(path, labels, options))
+    asked = plain_name(group_column)
+    table = read_table(path, options, lambda row: asked in map(plain_name, row) or None)
+    if not len(table):
+        raise InputError(f"{path} lists no terminal")
+    groups = table.column(group_column)
+    others = [column for column in table.filled() if column != groups]
+    if not others:
+        raise InputError(f"{path} needs a column of vertices beside {group_column!r}")
+    column = others[_label_column([table.names[column] for column in others], str(path))]
+    numbers: dict[Hashable, int] = {}
+    group = np.array([numbers.setdefault(name, len(numbers)) for name in table.labels(groups)])
+    members = find_in_column(table, column, labels, "terminal")
+    return Terminals.grouped(labels, members, group.astype(np.int32), list(numbers))
 
 
 def read_pairs(

@@ -12,6 +12,7 @@ from starmesh.graphs.graph import MAX_VERTICES, Edges, Graph
 from starmesh.graphs.labelled import GROUND
 from starmesh.graphs.labels import Labels
 from starmesh.io.listing import Listing
+from starmesh.io.options import MatrixKind, reading_option
 from starmesh.io.shunts import diagonal_excess
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
@@ -169,6 +170,7 @@ def list_matrix(
     entries: sp.coo_array,
     labels: Labels,
     origin: str,
+    kind: MatrixKind | None,
     locate: Callable[[int], str] | None = None,
     printed_digits: Callable[[], Floats] | None = None,
 ) -> Listing:
@@ -178,6 +180,7 @@ def list_matrix(
         entries: The matrix.
         labels: The names of its rows.
         origin: The input, for messages.
+        kind: Which it is, if the user or the file has said.
         locate: Says where a stored entry came from, given its position among them.
         printed_digits: Gives each entry's significant digits, if they were read from text.
     """
@@ -189,27 +192,37 @@ def list_matrix(
         return "{}, entry ({}, {})".format(locate(entry) if locate else origin, *ends)
 
     diagonal, links = edges.weights[on_diagonal & filled], edges.weights[~on_diagonal & filled]
-    laplacian = len(diagonal) and (diagonal > 0).all() and (links < 0).all()
-    if not (laplacian and np.isfinite(edges.weights).all()):
-        if len(diagonal) and (links < 0).sum() > len(links) / 2:
-            fits = np.isfinite(edges.weights) & (on_diagonal == (edges.weights > 0)) | ~filled
-            entry = int(np.argmin(fits))
-            raise InputError(
-                f"{place(entry)}: {edges.weights[entry]:g} cannot be in a Laplacian, which "
-                "is finite, positive on its diagonal and nowhere positive off it"
-            )
+    finite, signed = np.isfinite(edges.weights), (edges.weights < 0).any()
+    if not finite.all() and (kind == "laplacian" or (not kind and signed and len(diagonal))):
+        entry = int(finite.argmin())
+        raise InputError(f"{place(entry)}: {edges.weights[entry]:g} cannot be in a Laplacian")
+
+    def as_adjacency() -> Listing:
         kept = np.flatnonzero(filled | ~on_diagonal)
         rows = edges if len(kept) == len(edges) else edges[kept]
         return Listing(origin, labels, rows, lambda row: place(kept[row]), directed=True)
 
+    may_be_laplacian = finite.all() and (signed or (len(diagonal) and not len(links)))
+    if kind == "adjacency" or not (kind or may_be_laplacian):
+        return as_adjacency()
     n, digits = len(labels), (lambda: printed_digits()[filled]) if printed_digits else None
-    excess, ignored = diagonal_excess(n, edges[filled], entries.dtype, digits)
-    if (excess < 0).any():
-        in_row = edges.sources == excess.argmin()
+    excess, ignored = diagonal_excess(n, edges[filled], entries.dtype, digits, not kind)
+    if not kind and len(diagonal) and (diagonal > 0).all() and (links < 0).all():
+        if (excess < 0).any():
+            in_row = edges.sources == excess.argmin()
+            raise InputError(
+                f"{place(int(np.argmax(in_row + 1.0 * (in_row & on_diagonal))))}: the Laplacian's "
+                f"diagonal is {-excess.min():g} less than the rest of its row; if that is a "
+                f"negative shunt, say {reading_option('matrix', 'laplacian')}"
+            )
+    elif not kind and not len(diagonal) and excess.any() and (links > 0).any():
+        return as_adjacency()
+    elif not kind and (excess.any() or 2 * (diagonal > 0).sum() <= len(diagonal)):
         raise InputError(
-            f"{place(int(np.argmax(in_row + 1.0 * (in_row & on_diagonal))))}: the Laplacian's "
-            f"diagonal is {-excess.min():g} less than the rest of its row, which would be a "
-            "negative shunt"
+            f"{origin} has signs that leave open what it is; say "
+            f"{reading_option('matrix', 'laplacian')} if its weights are the negatives of the "
+            f"entries off its diagonal, or {reading_option('matrix', 'adjacency')} if they are "
+            "those entries"
         )
     notes = ["Laplacian"]
     if ignored.any():
@@ -227,5 +240,5 @@ def list_matrix(
     def locate_row(row: int) -> str:
         return place(kept[row]) if row < len(kept) else origin
 
-    names = labels if ground is None else Labels([*labels.values, GROUND])
+    names = labels if ground is None else Labels([*labels.values, GROUND], None, labels.of_matrix)
     return Listing(origin, names, rows, locate_row, "conductance", True, ground, tuple(notes))

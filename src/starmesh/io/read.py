@@ -65,7 +65,7 @@ def _read(path: PathLike, options: ReadOptions, site_column: str | None) -> List
     pieces = chain([head], rest)
     if re.match(r"\s*<(\?xml|graphml)\b", head):
         return list_graphml(path, options)
-    if reader := _numbered_reader(head, suffix):
+    if reader := _numbered_reader(head, suffix, options):
         _refuse_columns(path, options)
         return reader("".join(pieces), str(path))
     if _TUPLE_LABELS.match(head):
@@ -89,10 +89,12 @@ def _read_delimited(
     return matrix or edge_table.list_table(table, site_column)
 
 
-def _numbered_reader(text: str, suffix: str) -> Callable[[str, str], Listing] | None:
+def _numbered_reader(
+    text: str, suffix: str, options: ReadOptions
+) -> Callable[[str, str], Listing] | None:
     """Matrix Market and DIMACS announce themselves. A METIS file has only its extension."""
     if suffix in (".mtx", ".mm") or matrix_market.ANNOUNCEMENT.match(text):
-        return matrix_market.list_matrix_market
+        return partial(matrix_market.list_matrix_market, kind=options.matrix)
     if suffix in (".gr", ".dimacs") or dimacs.ANNOUNCEMENT.match(text):
         return dimacs.list_dimacs
     return list_metis if suffix in (".graph", ".metis") else None

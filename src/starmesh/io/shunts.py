@@ -14,7 +14,11 @@ SPARE_FLOAT32_BITS = 4
 
 
 def diagonal_excess(
-    n: int, entries: Edges, dtype: np.dtype[Any], printed_digits: Callable[[], Floats] | None
+    n: int,
+    entries: Edges,
+    dtype: np.dtype[Any],
+    printed_digits: Callable[[], Floats] | None,
+    may_be_rounded: bool = True,
 ) -> tuple[Floats, Floats]:
     """Each row's sum, as a shunt or else as what rounding explains.
 
@@ -26,6 +30,7 @@ def diagonal_excess(
         entries: The entries that are not 0, diagonal included.
         dtype: The type that they had.
         printed_digits: Gives the significant digits of each, if they were read from text.
+        may_be_rounded: False takes the numbers as exact, whatever they show.
 
     Returns:
         The shunts, negative where a row falls short, and the sums that were put down to rounded
@@ -41,7 +46,7 @@ def diagonal_excess(
     growth = 1 + np.sqrt(np.bincount(entries.sources, minlength=n))
     noise = precision * totals * growth * ((by_row(1.0 * ~whole) > 0) | (totals * precision > 2))
     excess[np.abs(excess) <= noise] = 0
-    if dtype.kind != "f" or not excess.any():
+    if dtype.kind != "f" or not (may_be_rounded and excess.any()):
         return excess, np.zeros(n)
     slack = noise
     if precision < 1e-10 and _were_float32(sizes[~whole]):

@@ -13,9 +13,10 @@ from starmesh.graphs.labelled import LabelledGraph
 from starmesh.graphs.labels import Labels
 from starmesh.io.destination import GRAPH_FORMATS, SEPARATORS, TABLE_FORMATS, check_output
 from starmesh.io.formats.edge_table import PairTable
-from starmesh.io.formats.graphml import UNWRITABLE, write_graphml
+from starmesh.io.formats.graphml_writer import UNWRITABLE, write_graphml
 from starmesh.io.formats.matrix_market import write_matrix_market
 from starmesh.io.formats.npz import write_npz
+from starmesh.io.formats.value_table import ValueTable
 from starmesh.io.options import reading_option
 from starmesh.io.text import COMPRESSIONS, PathLike, format_suffix
 from starmesh.support import progress
@@ -33,7 +34,7 @@ def write_graph(path: PathLike, labelled: LabelledGraph) -> None:
         labelled = labelled.with_named_ground()
     if suffix in TABLE_FORMATS:
         grounded = labelled.ground is not None
-        write_pairs(
+        write_table(
             path, PairTable(labelled.labels, labelled.graph.edges(), labelled.meaning, grounded)
         )
         return
@@ -42,8 +43,8 @@ def write_graph(path: PathLike, labelled: LabelledGraph) -> None:
         WRITERS[suffix](stream, labelled)
 
 
-def write_pairs(path: PathLike, table: PairTable) -> None:
-    """A table of source, target and a value, at full precision."""
+def write_table(path: PathLike, table: PairTable | ValueTable) -> None:
+    """A table of values for pairs or for vertices, at full precision."""
     check_output(path, TABLE_FORMATS)
     check_labels(path, table.labels)
     suffix = format_suffix(path)
@@ -71,6 +72,8 @@ def check_labels(path: PathLike, labels: Labels) -> None:
 
 def _with_rows_as_listed(labelled: LabelledGraph) -> LabelledGraph:
     """Weights of no stated meaning are written so that both readings stay right."""
+    if labelled.meaning is None and labelled.graph.is_signed:  # they are no lengths
+        return replace(labelled, meaning="conductance")
     if (lengths := labelled.as_lengths) is None:
         return labelled
     if not np.array_equal(lengths.weights[lengths.weights > 0], labelled.graph.weights):

@@ -63,7 +63,4 @@ def require_workable_spread(graph: Graph) -> None:
 def _is_spanned_above(graph: Graph, floor: float) -> bool:
     if floor == 0 or graph.weights.min() >= floor:
         return True
-    strong = graph.weights >= floor
-    indptr = np.searchsorted(np.flatnonzero(strong), graph.indptr)
-    core = Graph(indptr, graph.indices[strong], graph.weights[strong])
-    return core.components()[0] == graph.components()[0]
+    return graph.where(graph.weights >= floor).components()[0] == graph.components()[0]

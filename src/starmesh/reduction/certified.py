@@ -1,15 +1,16 @@
 """The certified protocol: each site sends the shortest message that it has verified."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.solve.signed import signed_complement
 from starmesh.reduction.boundary import Boundary, find_boundary, read_notice, send_vertex_set
 from starmesh.reduction.candidates import Candidates
-from starmesh.reduction.messages import Message, reduce_messages
+from starmesh.reduction.messages import Message, join_messages
 from starmesh.reduction.sparse import coordinator_share, remaining
 from starmesh.reduction.subnetwork import Subnetwork
 from starmesh.sparsifiers.schur.complement import sparse_complement
@@ -30,12 +31,39 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
         epsilon: The error allowed. Without it the result is exact, and sites minimise edges.
 
     Returns:
-        A graph with positive weights whose vertex i is terminals[i], with (1-ε) L ≼ L' ≼ (1+ε) L.
+        A graph whose vertex i is terminals[i], with (1-ε) L ≼ L' ≼ (1+ε) L. Without ε, weights
+        may be negative, here and at the sites.
     """
+    return gather(sites, terminals, epsilon).complement(terminals, sites.rng())
+
+
+class Gathered(NamedTuple):
+    """What the coordinator holds once the sites have replied.
+
+    Attributes:
+        graph: It acts on the kept vertices as the sites' graphs do, within their share of ε.
+        boundary: The sites' vertices, and which of them are kept.
+        share: The error that the coordinator may still add.
+    """
+
+    graph: Graph
+    boundary: Boundary
+    share: float = 0.0
+
+    def complement(self, terminals: Vertices, rng: np.random.Generator) -> Graph:
+        """The result on some of the kept vertices."""
+        if self.share:
+            return sparse_complement(self.graph, terminals, self.share, rng)
+        return signed_complement(self.graph, terminals)
+
+
+def gather(sites: Sites, terminals: Vertices, epsilon: float | None) -> Gathered:
+    """The rounds of `certified`, with its arguments."""
     if epsilon is None:
         boundary = find_boundary(sites, terminals)
         notices = {index: (boundary.notice(index),) for index in range(sites.count)}
-        return reduce_messages(sites.n, sites.ask_each(send_exact, notices).values(), terminals)
+        messages = sites.ask_each(send_exact, notices).values()
+        return Gathered(join_messages(sites.n, messages), boundary)
     share = coordinator_share(sites, len(terminals), epsilon)
     with sites.phase("boundary"):
         offers = sites.ask(make_offer, remaining(epsilon, share))
@@ -47,16 +75,14 @@ def certified(sites: Sites, terminals: Vertices, epsilon: float | None = None) -
             requests[index] = (boundary.notice(index),)
         else:  # the notice would cost more than it saves, so the site keeps all its vertices
             requests[index], kept[index] = (), boundary.vertices[index]
-    messages = sites.ask_each(send_certified, requests).values()
-    if share:
-        sparse = partial(sparse_complement, epsilon=share, rng=sites.rng())
-        return reduce_messages(sites.n, messages, terminals, kept, boundary.vertices, sparse)
-    return reduce_messages(sites.n, messages, terminals, kept, boundary.vertices)
+    coded = sites.ask_each(send_certified, requests).values()
+    return Gathered(join_messages(sites.n, coded, kept, boundary.vertices), boundary, share)
 
 
 @site_task
 def send_exact(site: Site, notice: bytes) -> Edges:
-    return Subnetwork.of(site, read_notice(site, notice)).lightest().message()
+    positive, negative = Subnetwork.of(site, read_notice(site, notice)).by_sign()
+    return Edges.concatenate([positive.lightest().message(), negative])
 
 
 @site_task

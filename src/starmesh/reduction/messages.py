@@ -4,7 +4,7 @@ A coded message does not repeat vertices that the coordinator knows. Its graph l
 kept vertices, and on a set of its other ones, which is sent along if it is not empty.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import starmap
 
 import numpy as np
@@ -13,7 +13,7 @@ from starmesh.coordinator.coding.edges import CodedEdges
 from starmesh.coordinator.coding.sets import decode_set, encode_set
 from starmesh.coordinator.site import Site
 from starmesh.graphs.graph import Edges, Graph, union
-from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.solve.signed import signed_complement
 from starmesh.reduction.subnetwork import Subnetwork
 from starmesh.support.arrays import Vertices
 
@@ -40,17 +40,24 @@ def reduce_messages(
     terminals: Vertices,
     kept: Sequence[Vertices] = (),
     vertices: Sequence[Vertices] = (),
-    eliminate: Callable[[Graph, Vertices], Graph] = schur_complement,
 ) -> Graph:
-    """The Schur complement of the messages' graphs together.
+    """The exact Schur complement of `join_messages` on some terminals."""
+    return signed_complement(join_messages(n, messages, kept, vertices), terminals)
+
+
+def join_messages(
+    n: int,
+    messages: Iterable[Message],
+    kept: Sequence[Vertices] = (),
+    vertices: Sequence[Vertices] = (),
+) -> Graph:
+    """The messages' graphs together.
 
     Args:
         n: The vertices of the network.
         messages: One per site.
-        terminals: The vertices to keep.
         kept: Each site's kept vertices, unless its message names its own vertices.
         vertices: All of each site's vertices, if a message may come from `coded`.
-        eliminate: Finds the complement. The default is exact.
     """
 
     def edges(index: int, message: Message) -> Edges:
@@ -62,4 +69,4 @@ def reduce_messages(
         used = others[decode_set(message[1], len(others))]
         return message[0].decode(np.union1d(kept[index], used))
 
-    return eliminate(union(n, starmap(edges, enumerate(messages))), terminals)
+    return union(n, starmap(edges, enumerate(messages)), "signed")

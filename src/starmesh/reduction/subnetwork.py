@@ -37,6 +37,14 @@ class Subnetwork:
         """Some edges, or else all, under the network's numbers."""
         return (self.graph.edges() if edges is None else edges).renumbered(self.names)
 
+    def by_sign(self) -> tuple[Subnetwork, Edges]:
+        """The positive edges, keeping the ends of the negative ones, and those as a message."""
+        if not self.graph.is_signed:
+            return self, Edges.of([], [])
+        negative, positive = (self.graph.where(sign * self.graph.weights > 0) for sign in (-1, 1))
+        kept = self.kept | (negative.degrees() > 0)
+        return Subnetwork(positive, self.names, kept), self.message(negative.edges())
+
     def without(self, gone: Mask) -> Subnetwork:
         """After eliminating some vertices."""
         if not gone.any():

@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from starmesh.graphs.annotations import HAS_GROUND
 from starmesh.graphs.graph import Edges
-from starmesh.graphs.labelled import GROUND, HAS_GROUND
+from starmesh.graphs.labelled import GROUND
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import Quantity, meaning_in
 from starmesh.io import columns
@@ -46,7 +47,7 @@ def list_table(table: Table, site_column: str | None = None) -> Listing:
     if len(table) == 0:
         sites = None if site is None else ([], np.empty(0, np.int32))
         return Listing(table.origin, Labels([]), Edges.of([], []), table.locate, sites=sites)
-    source, target, weight = _choose_columns(table, site)
+    source, target, weight = choose_columns(table, site)
     ends = table.cells(source), table.cells(target)
     labels, (sources, targets) = number_labels(*ends)
     edges = Edges.of(sources, targets, None if weight is None else table.floats(weight))
@@ -86,7 +87,7 @@ class PairTable:
         texts = list(map(str, self.labels.take(np.flatnonzero(used))))
         if self.meaning in ELECTRICAL and not self.has_ground:
             texts = ["'" + text if _LIKE_GROUND.fullmatch(text) else text for text in texts]
-        names = pa.array([text if text.isalnum() else _cell(text) for text in texts], pa.string())
+        names = pa.array([text if text.isalnum() else as_cell(text) for text in texts], pa.string())
         position = np.cumsum(used) - 1
 
         def cells(rows: slice) -> list[pa.Array]:
@@ -114,7 +115,8 @@ class PairTable:
                 writer.write_table(pa.table(cells, schema=schema))
 
 
-def _cell(label: str) -> str:
+def as_cell(label: str) -> str:
+    """A label as it is written in delimited text, so that it stays text."""
     cell = guard(label)
     special = re.search(r'[,;|"\t\r\n]|^[#%/`]', cell)
     return '"' + cell.replace('"', '""') + '"' if special else cell
@@ -149,7 +151,8 @@ def _twins(labels: list[str], ends: tuple[pa.ChunkedArray, ...], origin: str) ->
     return (f"{twin!r} and {twin + '.0'!r} are different vertices",)
 
 
-def _choose_columns(table: Table, site: int | None) -> tuple[int, int, int | None]:
+def choose_columns(table: Table, site: int | None = None) -> tuple[int, int, int | None]:
+    """The columns of the two ends and of the weight, if there is one."""
     options = table.options
     names = columns.chosen_columns(options)
     chosen = [table.column(name) for name in names if name]

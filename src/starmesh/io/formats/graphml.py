@@ -1,24 +1,31 @@
-"""GraphML. Every edge counts, however deep its graph is nested and whatever its id."""
+"""Reading GraphML. Every edge counts, however deep its graph is nested and whatever its id."""
 
-import re
-from typing import IO
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 from xml.parsers import expat
 
 import numpy as np
 
-from starmesh.graphs.labelled import HAS_GROUND, LabelledGraph
+from starmesh.graphs.annotations import Annotations
 from starmesh.graphs.labels import Labels
 from starmesh.io.attributes import AttributedEdges
 from starmesh.io.listing import Listing
 from starmesh.io.options import ReadOptions
-from starmesh.io.tables.cells import ROWS_AT_ONCE
 from starmesh.io.text import PathLike, read_bytes
 from starmesh.support.errors import InputError
 
 NAMESPACE = "http://graphml.graphdrawing.org/xmlns"
-UNWRITABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+TYPES: dict[str, Callable[[str], object]] = {
+    "int": int,
+    "long": int,
+    "float": float,
+    "double": float,
+    "boolean": lambda text: text.lower() in ("true", "1"),
+}
 
-Attributes = dict[str, str]
+Attributes = dict[str, Any]
 
 
 def list_graphml(path: PathLike, options: ReadOptions) -> Listing:
@@ -29,42 +36,10 @@ def list_graphml(path: PathLike, options: ReadOptions) -> Listing:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path} is not a whole GraphML file: {cause}") from None
     edges = document.edges()
-    return edges.listing(edges.find_weight(options))
-
-
-def write_graphml(stream: IO[bytes], labelled: LabelledGraph) -> None:
-    """Streamed, because NetworkX's writer builds the whole document at a kilobyte an edge."""
-    from xml.sax.saxutils import quoteattr
-
-    marks: list[tuple[str, str, str]] = []
-    if labelled.meaning:
-        marks.append(("weight_meaning", "string", labelled.meaning))
-    if labelled.ground is not None:
-        marks.append((HAS_GROUND, "boolean", "true"))
-    ids = [quoteattr(str(label)) for label in labelled.labels.values]
-    head = [
-        '<?xml version="1.0" encoding="utf-8"?>',
-        f'<graphml xmlns="{NAMESPACE}">',
-        '<key id="w" for="edge" attr.name="weight" attr.type="double"/>',
-        *(
-            f'<key id="{key}" for="graph" attr.name="{key}" attr.type="{kind}"/>'
-            for key, kind, _ in marks
-        ),
-        '<graph edgedefault="undirected">',
-        *(f'<data key="{key}">{value}</data>' for key, _, value in marks),
-        *(f"<node id={name}/>" for name in ids),
-    ]
-    stream.write("\n".join([*head, ""]).encode())
-    edges = labelled.graph.edges()
-    for start in range(0, len(edges), ROWS_AT_ONCE):
-        part = edges[start : start + ROWS_AT_ONCE]
-        rows = zip(part.sources.tolist(), part.targets.tolist(), part.weights.tolist(), strict=True)
-        lines = [
-            f'<edge source={ids[u]} target={ids[v]}><data key="w">{weight!r}</data></edge>\n'
-            for u, v, weight in rows
-        ]
-        stream.write("".join(lines).encode())
-    stream.write(b"</graph>\n</graphml>\n")
+    weight = edges.find_weight(options)
+    listing = edges.listing(weight)
+    annotations = document.annotations(edges.labels, weight)
+    return replace(listing, labels=replace(listing.labels, annotations=annotations))
 
 
 class _Document:
@@ -73,7 +48,10 @@ class _Document:
     def __init__(self, origin: str) -> None:
         self._origin = origin
         self._key_names: Attributes = {}
+        self._types: dict[tuple[str, str], str] = {}  # by what a key is for, and its name
         self._edge_defaults: Attributes = {}
+        self._node_defaults: Attributes = {}
+        self._edge_ids: list[str | None] = []
         self._nodes: dict[str, Attributes] = {}
         self._arcs: list[tuple[str, str, bool, Attributes]] = []
         self._about: Attributes | None = None
@@ -103,6 +81,38 @@ class _Document:
             self._origin, labels, sources, targets, data, directed, self._edge_defaults, self._about
         )
 
+    def annotations(self, labels: Labels, weight: str | None) -> Annotations | None:
+        """The attributes in their declared types, if there are any besides the weight."""
+        has_more = any(data.keys() - {weight} for *_, data in self._arcs)
+        if not (has_more or self._node_defaults or any(self._nodes.values())):
+            return None
+        nodes = [self._node_defaults | data for data in self._nodes.values()]
+        about = self._about or {}
+        self._convert("node", nodes)
+        self._convert("edge", [self._edge_defaults, *(data for *_, data in self._arcs)])
+        self._convert("graph", [about])
+        name = dict(zip(self._nodes, labels.values, strict=False))
+        arcs = [
+            (name.get(u, u), name.get(v, v), key, data)
+            for (u, v, _, data), key in zip(self._arcs, self._edge_ids, strict=True)
+        ]
+        directed = any(is_arc for _, _, is_arc, _ in self._arcs)
+        if directed:
+            ways = zip(list(arcs), self._arcs, strict=True)
+            arcs += [(v, u, key, data) for (u, v, key, data), listed in ways if not listed[2]]
+        about |= {"edge_default": self._edge_defaults}
+        vertices = dict(zip(labels.values, nodes, strict=False))
+        return Annotations(about, vertices, arcs, weight, directed, parallel=directed)
+
+    def _convert(self, scope: str, items: list[Attributes]) -> None:
+        """In place. A value that is not of its declared type stays text."""
+        for (declared, name), kind in self._types.items():
+            if declared in (scope, "all") and kind in TYPES:
+                for data in items:
+                    if isinstance(data.get(name), str):
+                        with suppress(ValueError):
+                            data[name] = TYPES[kind](data[name])
+
     def _igraph_names(self, ids: list[str]) -> list[str] | None:
         """igraph numbers its nodes n0, n1 and so on, and keeps their names in an attribute."""
         names = [data["name"] for data in self._nodes.values() if data.get("name")]
@@ -119,6 +129,8 @@ class _Document:
             self._refuse(f"a <{tag}> is not read")
         elif tag == "key":
             self._key_names[attributes["id"]] = attributes.get("attr.name", attributes["id"])
+            declared = attributes.get("for", "all"), self._key_names[attributes["id"]]
+            self._types[declared] = attributes.get("attr.type", "string")
         elif tag == "graph":
             if parent == "graphml" and self._about is not None:
                 self._refuse("a second graph starts here; save each to a file of its own")
@@ -129,21 +141,25 @@ class _Document:
         elif tag == "edge":
             is_arc = attributes.get("directed", str(self._directed[-1])).lower() in ("true", "1")
             self._arcs.append((attributes["source"], attributes["target"], is_arc, data))
+            self._edge_ids.append(attributes.get("id"))
         self._open.append((tag, attributes, data))
         self._text.clear()
 
-    def _end(self, name: str) -> None:
+    def _end(self, _name: str) -> None:
         tag, attributes, _ = self._open.pop()
         value = "".join(self._text).strip() if tag in ("data", "default") else ""
         self._text.clear()
         if tag == "graph":
             self._directed.pop()
         elif tag == "data" and value:
-            self._open[-1][2][self._key_names.get(attributes["key"], attributes["key"])] = value
+            name = self._key_names.get(attributes["key"]) or attributes["key"]
+            self._open[-1][2][name] = value
         elif tag == "default" and value:
             key = self._open[-1][1]
             if key.get("for", "all") in ("edge", "all"):
                 self._edge_defaults[self._key_names[key["id"]]] = value
+            if key.get("for", "all") in ("node", "all"):
+                self._node_defaults[self._key_names[key["id"]]] = value
 
     def _refuse(self, reason: str) -> None:
         raise InputError(f"{self._origin}, row {self.parser.CurrentLineNumber}: {reason}")

@@ -43,7 +43,7 @@ def list_matlab(path: PathLike, options: ReadOptions) -> Listing:
             f"it holds {quoted(matrices) or 'no matrix'}"
         )
     entries = square_entries(well_formed(matrices[chosen[0]], path), f"{path}, {chosen[0]},")
-    listing = list_matrix(entries, numbered_labels(entries.shape[0]), str(path))
+    listing = list_matrix(entries, numbered_labels(entries.shape[0]), str(path), options.matrix)
     return replace(listing, notes=(f"variable {chosen[0]}", *listing.notes))
 
 

@@ -17,6 +17,7 @@ import scipy.sparse as sp
 from starmesh.graphs.labelled import LabelledGraph
 from starmesh.io.listing import Listing
 from starmesh.io.matrices import list_matrix, require_vertices, stored_labels
+from starmesh.io.options import MatrixKind
 from starmesh.io.tables.cells import as_numpy, cut_rows, join_rows
 from starmesh.io.tables.layout import BLANKS, Layout
 from starmesh.io.tables.numbers import parse_numbers
@@ -34,7 +35,7 @@ _PREAMBLE = re.compile(
 _FIELDS = ("real", "double", "integer", "pattern")
 
 
-def list_matrix_market(text: str, origin: str) -> Listing:
+def list_matrix_market(text: str, origin: str, kind: MatrixKind | None = None) -> Listing:
     preamble = _PREAMBLE.match(text)
     if not preamble or (preamble["stored"] is None) != (preamble["storage"].lower() == "array"):
         raise InputError(
@@ -79,14 +80,15 @@ def list_matrix_market(text: str, origin: str) -> Listing:
     exact = field == "integer" and (values % 1 == 0).all() and (abs(values) < 2**63).all()
     data = values[entry].astype(np.int64) if exact else values[entry]
     comments = preamble["comments"]
+    meaning = re.search(r"^%weight_meaning (\w+)$", comments, re.MULTILINE)
     listing = list_matrix(
         sp.coo_array((data, (rows, columns)), shape=(n, n)),
         stored_labels(_commented_labels(comments), n, 1, origin),
         origin,
+        "adjacency" if meaning else kind,
         lambda position: locate(entry[position]),
         lambda: _significant_digits(cells[-1])[entry],
     )
-    meaning = re.search(r"^%weight_meaning (\w+)$", comments, re.MULTILINE)
     ground = re.search(r"^%ground_row (\d{1,18})$", comments, re.MULTILINE)
     listing = listing.marked(meaning and meaning[1], int(ground[1]) - 1 if ground else None)
     return replace(listing, meaning="none") if field == "pattern" else listing

@@ -42,7 +42,11 @@ def list_matrix_table(table: Table) -> Listing | None:
         raise InputError(f"{table.origin}: two rows of the matrix have the same label")
     entries = sp.coo_array(np.column_stack([body.floats(column_of[label]) for label in side]))
     return list_matrix(
-        entries, Labels(body.labels(0)), table.origin, lambda entry: body.locate(entries.row[entry])
+        entries,
+        Labels(body.labels(0)),
+        table.origin,
+        table.options.matrix,
+        lambda entry: body.locate(entries.row[entry]),
     )
 
 

@@ -37,7 +37,8 @@ def list_npz(path: PathLike, options: ReadOptions) -> Listing:
     entries = square_entries(well_formed(matrix, path), str(path))
     names = labels.astype(str).ravel().tolist()
     names = names if len(names) == len(set(names)) == entries.shape[0] else []  # such as classes
-    listing = list_matrix(entries, stored_labels(names, entries.shape[0], 0, str(path)), str(path))
+    rows = stored_labels(names, entries.shape[0], 0, str(path))
+    listing = list_matrix(entries, rows, str(path), "adjacency" if meaning else options.matrix)
     return listing.marked(meaning, ground)
 
 

@@ -1,8 +1,6 @@
 """Plans that eliminate a whole graph, down to one grounded vertex in each component."""
 
-import numpy as np
-
-from starmesh.graphs.graph import Graph
+from starmesh.graphs.graph import Graph, lowest_of
 from starmesh.laplacian.multifrontal.plan import Plan, make_plan
 from starmesh.laplacian.ordering.choice import best_ordering
 from starmesh.laplacian.spread import require_workable_spread
@@ -12,8 +10,7 @@ from starmesh.support.memory import fits_in_memory, require_memory
 
 def grounds(graph: Graph) -> Vertices:
     """The lowest vertex of each component."""
-    highest_so_far = np.maximum.accumulate(graph.components()[1])
-    return np.flatnonzero(np.diff(highest_so_far, prepend=-1)).astype(np.int32)
+    return lowest_of(graph.components()[1])
 
 
 def affordable_plan(graph: Graph, passes: float, limit: float) -> Plan | None:

@@ -42,7 +42,7 @@ def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Fl
     """The effective resistance between each source and its target.
 
     Args:
-        graph: The graph, whose weights are conductances.
+        graph: The graph, whose weights are conductances. They may be negative or infinite.
         sources: One end of each pair.
         targets: The other end.
 
@@ -61,6 +61,10 @@ def pair_resistances(graph: Graph, sources: ArrayLike, targets: ArrayLike) -> Fl
     u, v = checked_vertices(graph.n, sources), checked_vertices(graph.n, targets)
     if len(u) != len(v):
         raise InputError("pairs need as many sources as targets")
+    if not graph.is_plain:
+        from starmesh.laplacian.resistance.signed import signed_resistances
+
+        return signed_resistances(graph, u, v, pair_resistances)
     solves = blocks_for(solves_for(len(u), int(np.count_nonzero(np.bincount(np.append(u, v))))))
     solver = solver_without_ordering(graph, 1, iterative_cost(graph, solves)) if solves else None
     component = solver.forest.roots if solver else graph.components()[1]
@@ -113,6 +117,9 @@ def edge_resistances(graph: Graph, tolerance: float | None = None, seed: int = 0
     """
     if tolerance is not None and not 0 < tolerance < 1:
         raise InputError(f"the tolerance must lie between 0 and 1, not {tolerance}")
+    if not graph.is_plain:
+        edges = graph.edges()
+        return pair_resistances(graph, edges.sources, edges.targets)
     projections = None if tolerance is None else int(np.ceil(2 / tolerance**2))
     values, exponent = _edge_resistances(graph, projections, np.random.default_rng(seed))
     return unscaled(values, exponent, "resistance")

@@ -1,0 +1,200 @@
+"""Potentials from currents, and Kron reduction that can move currents and recover potentials.
+
+Graphs are as for `schur_complement`. With a matrix, currents and potentials are arrays in row
+order. With any other graph they are mappings from label to value, pandas objects, or paths of
+tables. A 2-D array, a DataFrame or a mapping to lists holds one right-hand side per column.
+"""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from starmesh.api.sources import load
+from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.terminals import Terminals, TerminalsLike
+from starmesh.io.containers import GraphLike, GraphResult, like
+from starmesh.io.options import DEFAULTS, ReadOptions
+from starmesh.io.vertex_values import Columns, ValuesLike, ValuesResult, vertex_values
+from starmesh.laplacian.solve.circuit import Circuit
+from starmesh.support.arrays import Floats
+from starmesh.support.errors import InputError
+from starmesh.support.wording import option
+
+__all__ = ["Kron", "kron", "potentials"]
+
+
+def potentials(
+    graph: GraphLike,
+    currents: ValuesLike | None = None,
+    *,
+    fixed: ValuesLike | None = None,
+    weight: str | None = "weight",
+) -> ValuesResult:
+    """The potentials x with L x = currents, such as the bus angles of a DC power flow.
+
+    The graph is factored once for all right-hand sides, or solved by conjugate gradients if it
+    would fill in. The ground of a graph with shunts is at 0. In a component with no ground and no
+    fixed potential the currents must balance, and the potentials have mean 0. docs/solve.md gives
+    the accuracy.
+
+    Args:
+        graph: The graph. Weights may be negative, and a resistance of 0 is a short.
+        currents: What flows into each vertex. A vertex that is not named gets none.
+        fixed: The potentials at which some vertices are held, by label or row. These take up
+            whatever current that needs. Without currents this is harmonic interpolation.
+        weight: As for `schur_complement`.
+
+    Returns:
+        Every vertex's potential: an array for a matrix, a pandas object if one was passed, and
+        otherwise a dict.
+
+    Raises:
+        InputError: A component's currents do not balance, or negative weights make the network
+            singular. The message names a vertex there.
+
+    Example:
+        >>> import networkx as nx
+        >>> found = potentials(nx.path_graph("abc"), {"c": 2.0}, fixed={"a": 0})
+        >>> {vertex: round(value, 9) for vertex, value in found.items()}
+        {'a': 0.0, 'b': 2.0, 'c': 4.0}
+    """
+    whole = load(graph, "conductance", weight=weight, takes="any")
+    values, columns = solve(whole, currents, fixed)
+    return _result(whole, values, columns)
+
+
+def solve(
+    whole: LabelledGraph,
+    currents: ValuesLike | None,
+    fixed: ValuesLike | None,
+    reading: ReadOptions = DEFAULTS,
+) -> tuple[Floats, Columns]:
+    """As `potentials`, with a row for each vertex."""
+    if currents is None and fixed is None:
+        raise InputError(f"give {option('currents')}, {option('fixed')} or both")
+    labels, ground = whole.labels, whole.ground
+    injected = (
+        None if currents is None else vertex_values(currents, labels, ground, "current", reading)
+    )
+    held = vertex_values({} if fixed is None else fixed, labels, ground, "potential", reading)
+    held = held.once_each(labels)
+    columns = injected.columns.together(held.columns) if injected else held.columns
+    terminals, k = held.listed, len(columns)
+    if ground is not None and ground not in terminals:
+        terminals = np.append(terminals, np.int32(ground))
+    known = np.zeros((len(terminals), k))
+    known[: len(held.values)] = held.values
+    with labels.in_errors():
+        circuit = Circuit(whole.graph, terminals, k)
+        flows = injected.summed(circuit.n, k) if injected else None
+        return circuit.extend(known, flows, columns.tolerance), columns
+
+
+class Kron:
+    """A graph with its interior eliminated, as `kron` returns it."""
+
+    def __init__(
+        self,
+        whole: LabelledGraph,
+        terminals: Terminals,
+        as_given: Callable[[LabelledGraph], GraphResult],
+    ) -> None:
+        self._whole, self._terminals, self._as_given = whole, terminals, as_given
+        with whole.labels.in_errors():
+            self._circuit = Circuit(terminals.joined(whole.graph), terminals.vertices, reduces=True)
+
+    @cached_property
+    def graph(self) -> GraphResult:
+        """The graph on the terminals, as from `schur_complement`. It is formed on first use."""
+        return self._as_given(self._terminals.labelled(self._circuit.complement()))
+
+    def move(self, currents: ValuesLike) -> ValuesResult:
+        """The currents at the terminals that act on `graph` as these act on the whole graph.
+
+        Together with `graph` they are the Ward equivalent, b_T - L_TI L_II⁻¹ b_I.
+
+        Args:
+            currents: What flows into each vertex of the whole graph.
+
+        Returns:
+            One current for each vertex of `graph`, its ground included. Their sum is unchanged.
+
+        Raises:
+            InputError: The currents into a component without a terminal do not balance.
+        """
+        labels = self._whole.labels
+        given = vertex_values(currents, labels, self._whole.ground, "current")
+        with labels.in_errors():
+            flows = given.summed(len(labels), len(given.columns))
+            moved = self._circuit.move(flows, given.columns.tolerance)
+        return given.columns.result(self._terminals.labels, moved, "current")
+
+    def extend(self, potentials: ValuesLike, currents: ValuesLike | None = None) -> ValuesResult:
+        """Every vertex's potential, from the terminals': x_I = L_II⁻¹ (b_I - L_IT x_T).
+
+        Args:
+            potentials: One for each terminal. The ground's is 0 unless it is given.
+            currents: What flows into each vertex of the whole graph, as for `move`. Without them
+                this is harmonic interpolation.
+
+        Returns:
+            The potentials, as `starmesh.potentials` returns them.
+
+        Raises:
+            InputError: A terminal has no potential, or as for `move`.
+        """
+        whole, kept = self._whole, self._terminals
+        held = vertex_values(potentials, kept.labels, kept.ground, "potential")
+        held = held.once_each(kept.labels)
+        given = (
+            None
+            if currents is None
+            else vertex_values(currents, whole.labels, whole.ground, "current")
+        )
+        columns = held.columns.together(given.columns) if given else held.columns
+        known = np.full((len(kept.vertices), len(columns)), np.nan)
+        if kept.ground is not None:
+            known[kept.ground] = 0
+        known[held.listed] = held.values
+        if (missing := np.isnan(known[:, 0])).any():
+            raise InputError(f"terminal {kept.labels.values[missing.argmax()]!r} has no potential")
+        with whole.labels.in_errors():
+            flows = given.summed(whole.graph.n, len(columns)) if given else None
+            return _result(whole, self._circuit.extend(known, flows, columns.tolerance), columns)
+
+
+def kron(graph: GraphLike, terminals: TerminalsLike, *, weight: str | None = "weight") -> Kron:
+    """Kron reduction that keeps its factor, to move currents and to recover interior potentials.
+
+    Args:
+        graph: The graph. Weights may be negative, and a resistance of 0 is a short.
+        terminals: The vertices to keep, or named groups of them, as for `schur_complement`.
+        weight: As for `schur_complement`.
+
+    Returns:
+        An object with the Schur complement as `.graph`, and the methods `.move` and `.extend`.
+
+    Raises:
+        InputError: Negative weights make the interior singular.
+
+    Example:
+        >>> import networkx as nx
+        >>> reduced = kron(nx.path_graph("abc"), ["a", "c"])
+        >>> loads = {"a": 2.0, "b": -2.0}
+        >>> angles = potentials(reduced.graph, reduced.move(loads), fixed={"a": 0})
+        >>> [round(angle, 9) for angle in reduced.extend(angles, loads).values()]
+        [0.0, -2.0, -2.0]
+    """
+    whole = load(graph, "conductance", weight=weight, takes="any")
+    kept = Terminals.find(whole.labels, terminals).with_ground(whole.labels, whole.ground)
+    own = replace(whole, graph=deepcopy(whole.graph))  # a matrix only lends its arrays
+    return Kron(own, kept, lambda reduced: like([graph], reduced, weight))
+
+
+def _result(whole: LabelledGraph, values: Floats, columns: Columns) -> ValuesResult:
+    """A Laplacian has no row for the ground of its shunts, so neither have its potentials."""
+    is_added = whole.labels.are_rows and whole.ground == len(values) - 1
+    return columns.result(whole.labels, values[:-1] if is_added else values, "potential")

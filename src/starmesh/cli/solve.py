@@ -1,0 +1,48 @@
+"""starmesh solve"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from starmesh.cli.options import GraphFile, Json
+from starmesh.cli.output import print_facts
+from starmesh.io.destination import TABLE_FORMATS, check_output
+from starmesh.io.options import ReadOptions
+
+
+def solve(
+    graph: GraphFile,
+    output: Annotated[
+        Path, Option("--output", "-o", metavar="OUT", help="The result: .csv, .tsv or .parquet.")
+    ],
+    reading: ReadOptions,
+    currents: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="What flows into vertices: a table of vertex and current."),
+    ] = None,
+    fixed: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Hold vertices at these: a table of vertex and potential."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Find every vertex's potential, from currents and fixed potentials.
+
+    Each column of numbers is one right-hand side. In a component with no ground and no fixed
+    potential, the currents must balance and the potentials have mean 0.
+
+    Example:
+      starmesh solve grid.csv --currents loads.csv --fixed slack.csv -o angles.csv
+    """
+    check_output(output, TABLE_FORMATS, [graph, currents, fixed])
+
+    from starmesh.api import solve as api
+    from starmesh.api.sources import load
+    from starmesh.io.write import check_labels, write_table
+
+    whole = load(graph, "conductance", reading, takes="any").with_named_ground()
+    check_labels(output, whole.labels)
+    values, columns = api.solve(whole, currents, fixed, reading)
+    write_table(output, columns.table(whole.labels, values, "potential"))
+    print_facts({"vertices": len(values), "columns": len(columns)}, as_json)

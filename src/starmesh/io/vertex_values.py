@@ -1,0 +1,217 @@
+"""Currents and potentials: numbers at vertices, with one column per right-hand side."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, Union
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import ArrayLike
+
+from starmesh.graphs.labels import Labels
+from starmesh.graphs.shorts import first_equal
+from starmesh.io.columns import with_role
+from starmesh.io.containers import is_frame
+from starmesh.io.options import DEFAULTS, ReadOptions
+from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from starmesh.io.formats.value_table import ValueTable
+
+ValuesLike: TypeAlias = Union[
+    ArrayLike, sp.sparray, Mapping[Any, Any], "pd.Series", "pd.DataFrame", os.PathLike[str]
+]
+"""An array in row order, or by label: a mapping, a pandas object or the path of a table."""
+ValuesResult: TypeAlias = Union[Floats, dict[Any, Any], "pd.Series", "pd.DataFrame"]
+"""An array for a matrix. Otherwise a pandas object if one was passed, and a dict if not."""
+Quantity = Literal["current", "potential"]
+
+BALANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The right-hand sides, as the user gave them.
+
+    Attributes:
+        names: One per column, or None for a single value per vertex.
+        in_pandas: Whether they came as a Series or a DataFrame.
+        precision: The relative rounding error of their number type.
+    """
+
+    names: Sequence[Hashable] | None = None
+    in_pandas: bool = False
+    precision: float = 0.0
+
+    @property
+    def tolerance(self) -> float:
+        """The net current, as a fraction of all currents, that rounding can explain."""
+        return max(BALANCE, 4 * self.precision)
+
+    def __len__(self) -> int:
+        return 1 if self.names is None else len(self.names)
+
+    def together(self, other: Columns) -> Columns:
+        """Those of a result from both. A single value per vertex serves every column."""
+        listed = [list(map(str, one.names)) for one in (self, other) if one.names is not None]
+        if listed and listed[0] != listed[-1]:
+            raise InputError(
+                f"the right-hand sides do not match: some values have the columns {listed[0][:8]} "
+                f"and others {listed[1][:8]}"
+            )
+        names = other.names if self.names is None else self.names
+        return Columns(
+            names, self.in_pandas or other.in_pandas, max(self.precision, other.precision)
+        )
+
+    def result(self, labels: Labels, values: Floats, quantity: Quantity) -> ValuesResult:
+        """One row of values per label, in the kind of container that suits the input."""
+        rows = values[:, 0] if self.names is None else values
+        if labels.of_matrix:
+            return rows
+        if not self.in_pandas:
+            return dict(zip(labels.values, rows.tolist() if rows.ndim == 1 else rows, strict=True))
+        import pandas as pd
+
+        index = pd.Index(labels.values, tupleize_cols=False)
+        if self.names is None:
+            return pd.Series(rows, index, name=quantity)
+        return pd.DataFrame(rows, index, self.names)
+
+    def table(self, labels: Labels, values: Floats, quantity: Quantity) -> ValueTable:
+        """The same, to write to a file."""
+        from starmesh.io.formats.value_table import ValueTable
+
+        return ValueTable(labels, values, [quantity] if self.names is None else self.names)
+
+
+@dataclass(frozen=True)
+class VertexValues:
+    """Row i of the (rows, k) `values` is at vertices[i], or without those at vertex i."""
+
+    vertices: Vertices | None
+    values: Floats
+    columns: Columns
+
+    @property
+    def listed(self) -> Vertices:
+        """The vertex of each row."""
+        return (
+            np.arange(len(self.values), dtype=np.int32) if self.vertices is None else self.vertices
+        )
+
+    def summed(self, n: int, k: int) -> Floats:
+        """(n, k) the total at each vertex. It may be the user's own array."""
+        total = self.values
+        if self.vertices is not None or len(total) < n:
+            rows = len(total)
+            total = (
+                sp.csc_array((np.ones(rows), self.listed, np.arange(rows + 1)), (n, rows)) @ total
+            )
+        return np.broadcast_to(total, (n, k)) if total.shape[1] < k else total
+
+    def once_each(self, labels: Labels) -> VertexValues:
+        """Without repeats. A vertex that is given two different values is refused."""
+        if self.vertices is None:
+            return self
+        first = first_equal(self.vertices)
+        if (differ := (self.values != self.values[first]).any(axis=1)).any():
+            label = labels.values[self.vertices[differ.argmax()]]
+            raise InputError(f"vertex {label!r} is given two different potentials")
+        rows = np.unique(first)
+        return replace(self, vertices=self.vertices[rows], values=self.values[rows])
+
+
+def vertex_values(
+    given: Any,
+    labels: Labels,
+    ground: int | None,
+    quantity: Quantity,
+    reading: ReadOptions = DEFAULTS,
+) -> VertexValues:
+    """Check users' currents or potentials, and find their vertices.
+
+    Args:
+        given: A `ValuesLike`. An array may leave out a ground that comes last.
+        labels: The vertices that they may name. A current of 0 may name any other too.
+        ground: The ground among those.
+        quantity: What they are.
+        reading: The encoding and decimal mark of a file.
+    """
+    if isinstance(given, str | os.PathLike):
+        from starmesh.io.formats.value_table import read_value_table
+
+        names, values, headings, locate = read_value_table(given, labels, quantity, reading)
+        return _by_label(names, values, Columns(headings), labels, quantity, locate)
+    if is_frame(given) and (found := with_role(list(map(str, given.columns)), "vertex")):
+        given = given.set_index(given.columns[found[0]])
+    if "pandas" in sys.modules and isinstance(given, sys.modules["pandas"].core.generic.NDFrame):
+        values, columns = _numbers(given.to_numpy(), quantity)
+        columns = replace(columns, names=given.columns if is_frame(given) else None, in_pandas=True)
+        return _by_label(given.index.tolist(), values, columns, labels, quantity)
+    if isinstance(given, Mapping):
+        return _by_label(list(given), *_numbers(list(given.values()), quantity), labels, quantity)
+    if not labels.of_matrix:
+        raise InputError(
+            f"this graph's vertices have labels, so its {quantity}s come as a mapping from label "
+            "to value, or as a pandas Series or DataFrame"
+        )
+    values, columns = _numbers(given.toarray() if sp.issparse(given) else given, quantity)
+    rows = len(labels) - (ground == len(labels) - 1)
+    if len(values) not in (rows, len(labels)):
+        raise InputError(
+            f"the {quantity}s have {len(values):,} rows, where {rows:,} are needed; "
+            "each column is one right-hand side"
+        )
+    _require_finite(values, labels.values, quantity)
+    return VertexValues(None, values, columns)
+
+
+def _numbers(given: Any, quantity: Quantity) -> tuple[Floats, Columns]:
+    try:
+        array = np.asarray(given)
+        values = None if array.dtype.kind == "c" else array.astype(np.float64, copy=False)
+    except (TypeError, ValueError):
+        values = None
+    if (
+        values is None
+        or values.ndim not in (1, 2)
+        or 0 in values.shape[1:]
+        or np.ma.is_masked(given)
+    ):
+        raise InputError(f"{quantity}s are real numbers: one per vertex, or equally many for each")
+    precision = float(np.finfo(array.dtype).eps) if array.dtype.kind == "f" else 0.0
+    names = range(values.shape[1]) if values.ndim == 2 else None
+    return values if values.ndim == 2 else values[:, None], Columns(names, False, precision)
+
+
+def _by_label(
+    names: list[Any],
+    values: Floats,
+    columns: Columns,
+    labels: Labels,
+    quantity: Quantity,
+    locate: Callable[[int], str] | None = None,
+) -> VertexValues:
+    _require_finite(values, names, quantity)
+    vertices = labels.lookup(names)
+    unknown = (vertices < 0) & (values.any(axis=1) | (quantity == "potential"))
+    if unknown.any():
+        row = int(unknown.argmax())
+        place = f"{locate(row)}: " if locate else ""
+        raise InputError(place + labels.describe_unknown(names[row], f"the {quantity}'s vertex"))
+    return VertexValues(vertices[vertices >= 0], values[vertices >= 0], columns)
+
+
+def _require_finite(values: Floats, names: Sequence[Hashable], quantity: Quantity) -> None:
+    if not np.isfinite(values.sum()) and not (finite := np.isfinite(values).all(axis=1)).all():
+        raise InputError(
+            f"the {quantity} at vertex {names[int(finite.argmin())]!r} is not a finite number"
+        )

@@ -1,0 +1,1 @@
+"""Potentials from currents, and Kron reduction that keeps its factor."""
