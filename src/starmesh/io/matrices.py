@@ -46,10 +46,17 @@ def canonical_graph(matrix: Any) -> tuple[Graph, bool] | None:
             _for_kernels(matrix.indices, np.int32),
         )
         rows = indptr, indices, _for_kernels(matrix.data, np.float64)
-    if is_canonical(*rows):
-        return Graph(*rows), False
+    if is_canonical(*rows) and _is_mostly_positive(graph := Graph(*rows)):
+        return graph, False
     rows, balanced = _laplacian_edges(*rows)
-    return (Graph(*rows), True) if balanced and is_canonical(*rows) else None
+    if balanced and is_canonical(*rows) and _is_mostly_positive(graph := Graph(*rows)):
+        return graph, True
+    return None
+
+
+def _is_mostly_positive(graph: Graph) -> bool:
+    """Whether most vertices have no negative weight, so that signs leave nothing open."""
+    return graph.is_plain or 2 * int((graph.weights < 0).sum()) < len(graph.touched())
 
 
 def _for_kernels(array: NDArray[Any], dtype: type) -> NDArray[Any]:
@@ -112,7 +119,7 @@ def is_canonical(indptr: Integers, indices: Vertices, weights: Floats) -> bool:
         previous = u
         for e in range(unmatched[u], np.uint64(indptr[u + 1])):
             v, weight = indices[e], weights[e]
-            if not (previous < v < n and 0 < weight < np.inf):
+            if not (previous < v < n and 0 < abs(weight) < np.inf):
                 return False
             mirror = unmatched[np.uint64(v)]
             if mirror >= np.uint64(indptr[np.uint64(v + 1)]):

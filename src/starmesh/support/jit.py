@@ -46,6 +46,11 @@ def borrowing_kernel(function: Function) -> Function:
     return _compiled(function, _nrt=False, fastmath={"contract"})
 
 
+def inlined_kernel(function: Function) -> Function:
+    """A borrowing kernel that is too short to be worth a call."""
+    return _compiled(function, _nrt=False, fastmath={"contract"}, forceinline=True)
+
+
 def summing_kernel(function: Function) -> Function:
     """A borrowing kernel whose sums may be regrouped to fill vector registers."""
     return _compiled(function, _nrt=False, fastmath={"contract", "reassoc"})

@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 _serial_lock = threading.Lock()
 _serial_limiter: Any = None
 _serial_blocks = 0
+_this_thread = threading.local()
 
 
 def thread_count() -> int:
@@ -66,6 +67,9 @@ def serial_blas() -> Iterator[None]:
     Where the setting is process-wide, the first block to start sets it and the last restores it.
     """
     global _serial_blocks, _serial_limiter
+    if getattr(_this_thread, "is_serial", False):
+        yield
+        return
     process_wide, per_thread = _blas()
     # OpenBLAS obeys only the thread that last set it, until a `limit` block of that thread ends.
     handing_over = partial(process_wide.select(filepath=[]).limit, limits=1)
@@ -74,9 +78,11 @@ def serial_blas() -> Iterator[None]:
             _serial_limiter = process_wide.limit(limits=1)
         _serial_blocks += 1
     own = per_thread.limit(limits=1)
+    _this_thread.is_serial = True
     try:
         yield
     finally:
+        _this_thread.is_serial = False
         own.restore_original_limits()
         with _serial_lock, handing_over():
             _serial_blocks -= 1

@@ -4,6 +4,9 @@ Road and power networks mostly vanish this way, sooner than an order for them co
 
 `table` is (n, 4), with the columns START, LENGTH, CAPACITY and STATE. Vertex v's neighbours and
 weights lie unsorted in `ends` and `values`, from table[v, START]. `top` is their first unused slot.
+
+With negative weights this is threshold pivoting. A vertex stays if its weights nearly cancel in its
+pivot, or if one of them nearly cancelled in an update, which `lost` then records.
 """
 
 from typing import NamedTuple
@@ -19,6 +22,8 @@ from starmesh.support.jit import borrowing_kernel, kernel, wide
 WIDEST_NEIGHBOUR = 48  # a transform reads its neighbours' rows, so it keeps away from hubs
 DEGREES = (2, 3, 4, 5, 7, 10)  # each sweep takes the vertices of up to this degree
 RESERVE = 4 * WIDEST_NEIGHBOUR * DEGREES[-1]  # the most that one transform moves
+LEAST_PIVOT = 0.1  # of the sum of a star's absolute weights, which bounds their growth
+CANCELLED = 0.01  # a weight that an update shrinks by more has lost digits
 START, LENGTH, CAPACITY, STATE = range(4)
 FREE, QUEUED, KEPT, GONE = range(4)
 
@@ -29,7 +34,7 @@ class Stars(NamedTuple):
     order: Vertices  # the eliminated vertices, first to last
     table: Integers
     ends: Vertices
-    values: Floats  # w / sqrt(d), where the pivot d is the sum of the row's weights w
+    values: Floats  # w / sqrt|d|, where the pivot d is the sum of the row's weights w
     scale: float  # what those weights were multiplied by
 
 
@@ -39,6 +44,7 @@ class Peeling(NamedTuple):
     graph: Graph
     survivors: Vertices  # each of its vertices in the original, terminals first
     stars: Stars
+    lost: Floats  # for each survivor, the largest of its weights that was cancelled, or 0
 
 
 def peeled(graph: Graph, terminals: Vertices) -> tuple[Graph, Vertices]:
@@ -64,15 +70,22 @@ def peel(graph: Graph, terminals: Vertices) -> Peeling | None:
     capacity = 4 * len(graph.indices) + 4 * graph.n + RESERVE
     table = np.empty((graph.n, 4), np.int64)
     pool = np.empty(capacity, np.int32), np.empty(capacity)
-    scale = lifting_scale(graph)
-    order = _peel(graph.rows, scale, terminals, table, *pool)
+    scale, lost = lifting_scale(graph) if graph.is_plain else 1.0, np.zeros(graph.n)
+    order = _peel(graph.rows, scale, terminals, table, *pool, lost)
     rows, survivors, finite = _survivors(terminals, table, *pool, 1 / scale)
-    return Peeling(Graph(*rows), survivors, Stars(order, table, *pool, scale)) if finite else None
+    stars = Stars(order, table, *pool, scale)
+    return Peeling(Graph(*rows), survivors, stars, lost[survivors]) if finite else None
 
 
 @kernel
 def _peel(
-    rows: Rows, scale: float, terminals: Vertices, table: Integers, ends: Vertices, values: Floats
+    rows: Rows,
+    scale: float,
+    terminals: Vertices,
+    table: Integers,
+    ends: Vertices,
+    values: Floats,
+    lost: Floats,
 ) -> Vertices:
     """The vertices that go, in order. A row that outgrows its capacity moves to the pool's top."""
     indptr, indices, weights = rows
@@ -98,12 +111,13 @@ def _peel(
                 if table[v, LENGTH] > most or top + RESERVE > len(ends):
                     continue
                 star = ends[table[v, START] : table[v, START] + table[v, LENGTH]]
-                widest = 0
-                for u in star:
-                    widest = max(widest, table[u, LENGTH])
-                if widest > WIDEST_NEIGHBOUR:
+                widest, pivot, size = 0, 0.0, 0.0
+                for i, u in enumerate(star):
+                    widest, weight = max(widest, table[u, LENGTH]), values[table[v, START] + i]
+                    pivot, size = pivot + weight, size + abs(weight)
+                if widest > WIDEST_NEIGHBOUR or abs(pivot) < LEAST_PIVOT * size or lost[v]:
                     continue
-                top, order[gone] = _transform(table, ends, values, v, top), v
+                top, order[gone] = _transform(table, ends, values, lost, v, pivot, top), v
                 gone += 1
                 for u in star:
                     if table[u, STATE] == FREE and table[u, LENGTH] < most and u < first:
@@ -113,13 +127,13 @@ def _peel(
 
 
 @borrowing_kernel
-def _transform(table: Integers, ends: Vertices, values: Floats, v: int, top: int) -> int:
+def _transform(
+    table: Integers, ends: Vertices, values: Floats, lost: Floats, v: int, pivot: float, top: int
+) -> int:
     """Replace v's star by a clique, and return the new `top`."""
     first, last = np.uint64(table[v, START]), np.uint64(table[v, START] + table[v, LENGTH])
-    table[v, STATE], total = GONE, 0.0
-    for i in range(first, last):
-        total += values[i]
-    inverse = 1 / np.sqrt(total) if total > 0 else 0.0
+    table[v, STATE], sign = GONE, np.copysign(1.0, pivot)
+    inverse = 1 / np.sqrt(abs(pivot)) if pivot else 0.0
     for i in range(first, last):
         values[i] *= inverse
     for i in range(first, last):
@@ -142,7 +156,10 @@ def _transform(table: Integers, ends: Vertices, values: Floats, v: int, top: int
                 k = start
                 while ends[np.uint64(k)] != ends[j]:
                     k += 1
-                values[k] += values[i] * values[j]
+                before = abs(values[k])
+                values[k] += sign * values[i] * values[j]
+                if abs(values[k]) < CANCELLED * before:
+                    lost[u] = max(lost[u], before)
                 end += k == end
         table[u, LENGTH] = end - start
     return top
@@ -165,13 +182,13 @@ def _survivors(
     for i in range(count):
         name[order[i]], cursor[i + 2] = i, cursor[i + 1]
         for e in range(table[order[i], START], table[order[i], START] + table[order[i], LENGTH]):
-            cursor[i + 2] += values[e] * unscale > 0
+            cursor[i + 2] += values[e] * unscale != 0
     indices, weights, finite = np.empty(cursor[-1], np.int32), np.empty(cursor[-1]), True
     for i in range(count):
         for e in range(table[order[i], START], table[order[i], START] + table[order[i], LENGTH]):
-            if values[e] * unscale > 0:
+            if values[e] * unscale != 0:
                 place = cursor[name[ends[e]] + 1]
                 indices[place], weights[place] = i, values[e] * unscale
                 cursor[name[ends[e]] + 1] += 1
-                finite &= weights[place] < np.inf
+                finite &= abs(weights[place]) < np.inf
     return (cursor[: count + 1], indices, weights), order[:count], finite

@@ -14,10 +14,12 @@ from starmesh.laplacian.choice import (
     solver_without_ordering,
 )
 from starmesh.laplacian.iterative import IterativeSolver
+from starmesh.laplacian.schur.star_mesh import peel
 from starmesh.laplacian.solve.factor import Factor
 from starmesh.laplacian.solve.grounded import Grounded, GroundedSolve
+from starmesh.laplacian.solve.peeled import Peeled
 from starmesh.laplacian.solve.reducer import Reducer
-from starmesh.laplacian.solve.signed import signed_reducer
+from starmesh.laplacian.solve.signed import Core, signed_reducer
 from starmesh.laplacian.spread import require_workable_spread
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import TooLargeError
@@ -32,10 +34,18 @@ def choose_reducer(graph: Graph, terminals: Vertices, columns: int, reduces: boo
     """For a graph without shorts, with the other arguments of `Circuit`."""
     if len(terminals) > (MOST_CARRIED_TO_REDUCE if reduces else MOST_CARRIED):
         return Grounded(graph, terminals, partial(_grounded_solve, columns))
-    if graph.is_signed:
-        return signed_reducer(
-            graph, terminals, partial(choose_reducer, columns=columns, reduces=True)
-        )
+    if graph.is_plain:
+        require_workable_spread(graph)
+    peeling = peel(graph, terminals)
+    core = Core.of(graph, terminals, peeling)
+    if core.needs_pivoting:
+        inner = signed_reducer(core, partial(_positive_reducer, columns=columns, reduces=True))
+    else:
+        inner = _positive_reducer(core.graph, core.terminals, columns, reduces)
+    return Peeled(peeling, inner) if peeling else inner
+
+
+def _positive_reducer(graph: Graph, terminals: Vertices, columns: int, reduces: bool) -> Reducer:
     method = _method(graph, terminals, columns + reduces * len(terminals))
     if isinstance(method, Factor):
         return method
@@ -45,11 +55,7 @@ def choose_reducer(graph: Graph, terminals: Vertices, columns: int, reduces: boo
 def _method(graph: Graph, terminals: Vertices, columns: int) -> Factor | IterativeSolver | None:
     """The factor if it is the cheaper way. Otherwise a solver, if the choice has built one."""
     by_solves = iterative_cost(graph, blocks_for(columns), Steps.FULL_PRECISION)
-    if by_solves == np.inf:
-        require_workable_spread(graph)
-    elif graph.n**3 > SMALLEST_ITERATED and (
-        solver := solver_without_ordering(graph, 1, by_solves)
-    ):
+    if graph.n**3 > SMALLEST_ITERATED and (solver := solver_without_ordering(graph, 1, by_solves)):
         return solver
     factor = Factor.within(graph, terminals, max(by_solves, SMALLEST_ITERATED))
     if factor is None and by_solves == np.inf:

@@ -13,6 +13,7 @@ from starmesh.support.arrays import Floats, Mask, Vertices
 from starmesh.support.errors import InputError, VertexError
 from starmesh.support.jit import summing_kernel
 from starmesh.support.memory import require_memory
+from starmesh.support.threads import serial_blas
 
 
 class Circuit:
@@ -40,6 +41,7 @@ class Circuit:
         [[1.0], [3.0]]
     """
 
+    @serial_blas()
     def __init__(
         self, graph: Graph, terminals: Vertices, columns: int = 1, reduces: bool = False
     ) -> None:
@@ -57,11 +59,13 @@ class Circuit:
             self._held = np.zeros(min(graph.n, 1), np.int32)
         self._reducer = choose_reducer(graph, self._held, columns, reduces)
 
+    @serial_blas()
     def complement(self) -> Graph:
         """The Schur complement, whose vertex i is terminals[i]. See `Merger.through` for shorts."""
         reduced = self._reducer.complement().induced(np.arange(len(self._kept), dtype=np.int32))
         return self._merger.through(self.terminals, lambda _: reduced) if self._merger else reduced
 
+    @serial_blas()
     def move(self, currents: Floats, tolerance: float) -> Floats:
         """The (t, k) currents at the terminals that act on them as the (n, k) `currents` do.
 
@@ -78,6 +82,7 @@ class Circuit:
         moved[first] -= (net * balanced)[component[first]]
         return _finite(moved, "current")
 
+    @serial_blas()
     def extend(self, potentials: Floats, currents: Floats | None, tolerance: float) -> Floats:
         """All (n, k) potentials, from the terminals' (t, k) and the (n, k) currents elsewhere.
 

@@ -1,89 +1,113 @@
 """The `Reducer` for any signs: an LU factor of the interior block, with partial pivoting."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import lapack
 
+from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
-from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.laplacian.ordering.choice import positions
+from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import VertexError
+from starmesh.support.jit import kernel
 from starmesh.support.memory import require_memory
-from starmesh.support.threads import serial_blas
 
 MOST_DENSE = 2000  # vertices; a larger block goes to SuperLU
 SINGULAR = 1e12  # the growth from currents to potentials at which only four digits would be right
 SHIFT = 2.0**-48  # on the diagonal, so that an exactly singular block can be told where it is
 COLUMNS_AT_ONCE = 256
 
+Matrix: TypeAlias = Floats | sp.sparray
+Solve = Callable[[Floats], Floats]
+
 
 class Pivoted:
-    """A `Reducer` on an adjacency matrix.
+    """A `Reducer` for a graph whose weights may be negative, or 0 where they have cancelled.
 
     Args:
-        weights: The symmetric adjacency matrix.
-        sizes: (n,) each vertex's sum of absolute weights, before any of them cancelled.
+        graph: The graph.
         terminals: The terminals.
         interior: The other vertices, apart from those that never had an edge.
-        names: (n,) the vertex that an error calls each row.
+        sizes: Each interior vertex's sum of absolute weights, before any of them cancelled.
+        names: The vertex that an error calls each of those.
 
     Raises:
         VertexError: The interior block is singular, or within rounding of it.
     """
 
     def __init__(
-        self,
-        weights: sp.csr_array,
-        sizes: Floats,
-        terminals: Vertices,
-        interior: Vertices,
-        names: Vertices | Integers,
+        self, graph: Graph, terminals: Vertices, interior: Vertices, sizes: Floats, names: Vertices
     ) -> None:
-        self._weights, self._terminals, self._interior = weights, terminals, interior
-        rows = weights[interior]
+        self._graph, self._terminals, self._interior = graph, terminals, interior
+        rows = graph.adjacency()[interior]
+        if len(interior) <= MOST_DENSE and len(interior) * graph.n <= MOST_DENSE**2 * 4:
+            rows = rows.toarray()
+            block = np.diag(rows.sum(axis=1)) - rows[:, interior]
+        else:
+            block = sp.diags_array(rows.sum(axis=1)) - rows[:, interior]
         self._spokes = rows[:, terminals]
-        scales = 1 / np.sqrt(sizes[interior])
-        block = sp.diags_array(rows.sum(axis=1)) - rows[:, interior]
-        with serial_blas():
-            self._solve, weakest = _factored(block, scales)
+        self._solve, weakest = _factored(block, 1 / np.sqrt(sizes))
         if weakest is not None:
             raise VertexError(
                 "the network is singular near vertex {}: negative weights cancel the positive "
                 "ones there, so that currents do not decide the potentials",
-                int(names[interior[weakest]]),
+                int(names[weakest]),
             )
 
     def complement(self) -> Graph:
-        t = len(self._terminals)
-        reached = np.unique(self._spokes.indices)
-        require_memory(40 * len(reached) ** 2, "this dense result", "keep fewer terminals")
-        spokes, mesh = self._spokes[:, reached].tocsc(), np.empty((len(reached), len(reached)))
-        with serial_blas():
-            for low in range(0, len(reached), COLUMNS_AT_ONCE):
-                some = slice(low, low + COLUMNS_AT_ONCE)
-                mesh[:, some] = spokes.T @ self._solve(spokes[:, some].toarray())
-        np.fill_diagonal(mesh, 0)
-        starts = len(reached) * np.searchsorted(reached, np.arange(t + 1))
-        entries = ((mesh + mesh.T) / 2).ravel(), np.tile(reached, len(reached)), starts
-        among = self._weights[self._terminals][:, self._terminals].sorted_indices()
-        total = among + sp.csr_array(entries, shape=(t, t))  # which stores no zeros
-        return Graph(total.indptr.astype(np.int64), total.indices.astype(np.int32), total.data)
+        t, spokes = len(self._terminals), self._spokes
+        reached = np.flatnonzero(abs(spokes).sum(axis=0)).astype(np.int32)
+        require_memory(32 * len(reached) ** 2, "this dense result", "keep fewer terminals")
+        spokes, mesh = spokes[:, reached], np.empty((len(reached), len(reached)))
+        for low in range(0, len(reached), COLUMNS_AT_ONCE):
+            some = slice(low, low + COLUMNS_AT_ONCE)
+            columns = spokes[:, some].toarray() if sp.issparse(spokes) else spokes[:, some]
+            mesh[some] = self._solve(columns).T @ spokes
+        among = self._graph
+        if not np.array_equal(self._terminals, np.arange(t)):
+            edges = among.edges().renumbered(positions(self._terminals, among.n))
+            among = Graph.from_edges(t + 1, edges, "signed")
+        return Graph(*_with_mesh(among.rows, t, reached, mesh))
 
     def move(self, currents: Floats) -> Floats:
-        with serial_blas():
-            inner = self._solve(currents[self._interior])
-        return currents[self._terminals] + self._spokes.T @ inner
+        return currents[self._terminals] + self._spokes.T @ self._solve(currents[self._interior])
 
     def extend(self, potentials: Floats, currents: Floats) -> Floats:
-        pushed = currents[self._interior] + self._spokes @ potentials
-        with serial_blas():
-            currents[self._interior] = self._solve(pushed)
+        currents[self._interior] = self._solve(currents[self._interior] + self._spokes @ potentials)
         currents[self._terminals] = potentials
         return currents
 
 
-def _factored(block: sp.csr_array, scales: Floats) -> tuple[Callable[[Floats], Floats], int | None]:
+@kernel
+def _with_mesh(rows: Rows, t: int, reached: Vertices, mesh: Floats) -> Rows:
+    """The edges among the first t vertices, plus the upper triangle of `mesh` among `reached`."""
+    indptr, indices, weights = rows
+    size = min(t * t, indptr[t] + mesh.size) + 1
+    starts, ends, values = np.zeros(t + 1, np.int64), np.empty(size, np.int32), np.empty(size)
+    count = i = 0
+    for u in range(t):
+        is_reached = i < len(reached) and reached[i] == u
+        e, j = indptr[u], 0 if is_reached else len(reached)
+        while True:
+            own = indices[e] if e < indptr[u + 1] else t
+            added = reached[j] if j < len(reached) else t
+            v, weight = min(own, added), 0.0
+            if v >= t:
+                break
+            if own == v:
+                weight, e = weights[e], e + 1
+            if added == v:
+                weight, j = weight + mesh[min(i, j), max(i, j)] * (i != j), j + 1
+            ends[count], values[count] = v, weight
+            count += weight != 0
+        starts[u + 1], i = count, i + is_reached
+    return starts, ends[:count], values[:count]
+
+
+def _factored(block: Matrix, scales: Floats) -> tuple[Solve, int | None]:
     """A solver for the block, and where its null vector is largest if it is singular.
 
     Rows and columns are scaled by the weights that went into them, so that an entry which is small
@@ -94,9 +118,9 @@ def _factored(block: sp.csr_array, scales: Floats) -> tuple[Callable[[Floats], F
         return np.copy, None
     scaled = block * column * scales
     solve = _lu(scaled)
-    probe = np.random.default_rng(0).standard_normal((size, 1))
     near = solve or _lu(scaled + SHIFT * sp.eye_array(size))
     assert near is not None
+    probe = np.sin(np.arange(1.0, size + 1) ** 2)[:, None]  # of no pattern that a null vector has
     for _ in range(2):  # inverse iteration
         probe = near(probe / np.linalg.norm(probe))
     if solve is None or not np.linalg.norm(probe) < SINGULAR:
@@ -104,15 +128,15 @@ def _factored(block: sp.csr_array, scales: Floats) -> tuple[Callable[[Floats], F
     return lambda currents: column * near(column * currents), None
 
 
-def _lu(matrix: sp.sparray) -> Callable[[Floats], Floats] | None:
+def _lu(matrix: Matrix) -> Solve | None:
     """None if a pivot is exactly 0."""
-    if matrix.shape[0] <= MOST_DENSE:
-        factor, swaps, zero_pivot = lapack.dgetrf(matrix.toarray(order="F"), overwrite_a=True)
+    if isinstance(matrix, np.ndarray):
+        factor, swaps, zero_pivot = lapack.dgetrf(matrix)
         return None if zero_pivot else lambda columns: lapack.dgetrs(factor, swaps, columns)[0]
     from scipy.sparse.linalg import splu
 
     try:
-        solve: Callable[[Floats], Floats] = splu(
+        solve: Solve = splu(
             matrix.tocsc(), "MMD_AT_PLUS_A", 0.1, options={"SymmetricMode": True}
         ).solve
     except RuntimeError:

@@ -10,7 +10,8 @@ class Reducer(Protocol):
     """A graph without shorts, with t terminals T and the interior I, ready for many solves.
 
     Each component has a terminal, or is a single vertex that gets no current and has potential 0.
-    Currents are C-ordered (n, k) arrays, which a call may overwrite.
+    Currents are C-ordered (n, k) arrays, which a call may overwrite. Results have the same bits on
+    any number of cores within `serial_blas`.
     """
 
     def complement(self) -> Graph:

@@ -1,7 +1,8 @@
 """Graphs with negative weights.
 
-The ends of the negative edges are kept while the positive graph is eliminated as usual. Then the
-negative edges are added, and those few ends go by a pivoted solve, whose accuracy the result has.
+Peeling removes most negative edges of a power grid. The ends of the others are kept while the
+positive graph is eliminated as usual. Then those edges are added, and their few ends go by a
+pivoted solve, whose accuracy the result has.
 """
 
 from collections.abc import Callable
@@ -9,11 +10,35 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starmesh.graphs.graph import Graph, lowest_of
+from starmesh.graphs.csr import merged_rows
+from starmesh.graphs.graph import Edges, Graph, lowest_of
+from starmesh.laplacian.ordering.choice import positions
 from starmesh.laplacian.schur.complement import schur_complement
+from starmesh.laplacian.schur.star_mesh import Peeling, peel
 from starmesh.laplacian.solve.pivoted import MOST_DENSE, Pivoted
 from starmesh.laplacian.solve.reducer import Reducer
 from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.threads import serial_blas
+
+
+class Core(NamedTuple):
+    """What peeling leaves of a graph, or all of it."""
+
+    graph: Graph
+    terminals: Vertices
+    names: Vertices  # each vertex in the whole graph
+    lost: Floats  # the weight that has cancelled at each vertex
+
+    @staticmethod
+    def of(graph: Graph, terminals: Vertices, peeling: Peeling | None) -> "Core":
+        if peeling is None:
+            return Core(graph, terminals, np.arange(graph.n, dtype=np.int32), np.zeros(graph.n))
+        kept = np.arange(len(terminals), dtype=np.int32)
+        return Core(peeling.graph, kept, peeling.survivors, peeling.lost)
+
+    @property
+    def needs_pivoting(self) -> bool:
+        return self.graph.is_signed or bool(self.lost.any())
 
 
 def signed_complement(graph: Graph, terminals: Vertices) -> Graph:
@@ -25,56 +50,69 @@ def signed_complement(graph: Graph, terminals: Vertices) -> Graph:
     if not graph.is_signed:
         return schur_complement(graph, terminals)
     held = np.append(terminals, anchors(graph, graph.components()[1], terminals))
-    if split := _split(graph, held):
-        positive, negative, kept = split
-        last = _last_stage(schur_complement(positive, kept), negative, kept, len(held))
-    else:
-        last = _whole(graph, held)
-    return last.complement().induced(np.arange(len(terminals), dtype=np.int32))
+    core = Core.of(graph, held, peel(graph, held))
+    with serial_blas():
+        if split := _split(core):
+            last = _last_stage(core, schur_complement(split.positive, split.kept), split)
+        else:
+            last = _whole(core)
+        return last.complement().induced(np.arange(len(terminals), dtype=np.int32))
 
 
 def anchors(graph: Graph, component: Vertices, terminals: Vertices) -> Vertices:
     """The lowest vertex of each component that has an edge and no terminal."""
+    if len(terminals) and not component.any():
+        return terminals[:0]
     lowest = np.delete(lowest_of(component), component[terminals])
     return lowest[graph.indptr[lowest + 1] > graph.indptr[lowest]]
 
 
-def signed_reducer(
-    graph: Graph, terminals: Vertices, reducer_for: Callable[[Graph, Vertices], Reducer]
-) -> Reducer:
+def signed_reducer(core: Core, reducer_for: Callable[[Graph, Vertices], Reducer]) -> Reducer:
     """A `Reducer` for a signed graph, given a way to make one for a positive graph."""
-    if not (split := _split(graph, terminals)):
-        return _whole(graph, terminals)
-    positive, negative, kept = split
-    first = reducer_for(positive, kept)
-    return _TwoStages(first, _last_stage(first.complement(), negative, kept, len(terminals)))
+    if not (split := _split(core)):
+        return _whole(core)
+    first = reducer_for(split.positive, split.kept)
+    return _TwoStages(first, _last_stage(core, first.complement(), split))
 
 
-def _split(graph: Graph, terminals: Vertices) -> tuple[Graph, Graph, Vertices] | None:
-    """The positive graph, the negative one, and the terminals and then its ends, if few."""
-    negative = graph.where(graph.weights < 0)
-    ends = np.setdiff1d(negative.touched(), terminals, assume_unique=True)
-    if len(ends) > MOST_DENSE:
+class _Split(NamedTuple):
+    positive: Graph
+    kept: Vertices  # the terminals, and then the vertices that need pivoting
+    negative: Edges  # between positions in `kept`
+
+
+def _split(core: Core) -> _Split | None:
+    """None if too many vertices need pivoting."""
+    negative, is_end = core.graph.edges(), core.lost > 0
+    negative = negative[negative.weights < 0]
+    is_end[negative.sources] = is_end[negative.targets] = True
+    is_end[core.terminals] = False
+    if np.count_nonzero(is_end) > MOST_DENSE:
         return None
-    return graph.where(graph.weights > 0), negative, np.append(terminals, ends)
+    kept = np.concatenate([core.terminals, np.flatnonzero(is_end)], dtype=np.int32)
+    positive = core.graph.where(core.graph.weights > 0)
+    return _Split(positive, kept, negative.renumbered(positions(kept, core.graph.n)))
 
 
-def _last_stage(reduced: Graph, negative: Graph, kept: Vertices, count: int) -> Pivoted:
-    """For the positive graph's complement on `kept`, of which the first `count` are terminals."""
-    rows, place = np.arange(len(kept), dtype=np.int32), np.zeros(negative.n, np.int32)
-    place[kept] = rows
-    added = Graph.from_edges(len(kept), negative.edges().renumbered(place), "signed")
-    weights, sizes = (
-        reduced.adjacency() + added.adjacency(),
-        reduced.strengths() - added.strengths(),
+def _last_stage(core: Core, reduced: Graph, split: _Split) -> Pivoted:
+    """For the positive graph's complement on the kept vertices."""
+    kept, t = split.kept, len(core.terminals)
+    added = Graph.from_edges(len(kept), split.negative, "signed")
+    indptr, indices, positive, negative = merged_rows(reduced.rows, added.rows)
+    rows = np.arange(len(kept), dtype=np.int32)
+    sizes = np.bincount(
+        np.repeat(rows[t:] - t, np.diff(indptr[t:])),
+        (positive - negative)[indptr[t] :],
+        len(kept) - t,
     )
-    return Pivoted(weights, sizes, rows[:count], rows[count:], kept)
+    graph = Graph(indptr, indices, positive + negative)
+    return Pivoted(graph, rows[:t], rows[t:], sizes + core.lost[kept[t:]], core.names[kept[t:]])
 
 
-def _whole(graph: Graph, terminals: Vertices) -> Pivoted:
-    weights = graph.adjacency()
-    interior = np.setdiff1d(graph.touched(), terminals, assume_unique=True)
-    return Pivoted(weights, abs(weights).sum(axis=1), terminals, interior, np.arange(graph.n))
+def _whole(core: Core) -> Pivoted:
+    sizes = abs(core.graph.adjacency()).sum(axis=1) + core.lost
+    interior = np.setdiff1d(np.flatnonzero(sizes), core.terminals).astype(np.int32)
+    return Pivoted(core.graph, core.terminals, interior, sizes[interior], core.names[interior])
 
 
 class _TwoStages(NamedTuple):

@@ -5,18 +5,24 @@ forward pass turns currents into y, and adds to each terminal's row the current 
 The backward pass reads the terminals' rows as potentials, and turns y into potentials.
 """
 
+from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from starmesh.laplacian.krylov.lanes import LANES
 from starmesh.laplacian.multifrontal.blas import LOWER, PLAIN, RIGHT, TRANSPOSED, dgemm, dtrsm
 from starmesh.laplacian.multifrontal.plan import Fronts
 from starmesh.laplacian.schur.star_mesh import LENGTH, START, Stars
-from starmesh.support.arrays import Floats, Integers, Vertices
-from starmesh.support.jit import borrowing_kernel, wide
+from starmesh.support.arrays import Floats, Integers
+from starmesh.support.jit import borrowing_kernel, inlined_kernel, wide
+from starmesh.support.threads import parallel_map
 
 # A smaller front is done in plain loops, without copying its rows (benchmarks/solves.py).
 FEWEST_BLAS_PIVOTS = 6
+COLUMNS_AT_ONCE = 64  # per thread: more amortise the indexing, and fewer stay in the cache
+FEWEST_SHARED = 3e5  # multiplications; below it, a second thread costs more than it saves
 
 Span = tuple[int, int, int]
 """k, the first column, and the number of columns."""
@@ -28,25 +34,28 @@ class Panels(NamedTuple):
     fronts: Fronts
     rows: Floats
     start: Integers  # (fronts,) where each front's rows begin
-    vertex: Vertices  # the row of `values` for each position in the order
     scale: float  # what the weights were multiplied by
 
 
-@borrowing_kernel
-def _add(values: Floats, span: Span, target: int, factor: float, source: int) -> None:
-    """Add a multiple of one row to another."""
+def in_spans(work: Callable[[Span], None], values: Floats, operations: float) -> None:
+    """Share the columns among the threads. The pieces depend on the size alone."""
+    k = values.shape[1]
+    if operations * k < FEWEST_SHARED or k < 2 * LANES:
+        return work((k, 0, k))
+    pieces = 2 * -(-k // (2 * COLUMNS_AT_ONCE))
+    cuts = [LANES * round(k * piece / pieces / LANES) for piece in range(pieces)]
+    parallel_map(work, [(k, low, high - low) for low, high in pairwise([*cuts, k])])
+
+
+@inlined_kernel
+def _combine(
+    values: Floats, span: Span, target: int, own: float, source: int, other: float
+) -> None:
+    """Make a row `own` times itself, plus `other` times another."""
     stride, low, count = span
     to, origin = np.uint64(target * stride + low), np.uint64(source * stride + low)
     for c in range(np.uint64(count)):
-        values[to + c] += factor * values[origin + c]
-
-
-@borrowing_kernel
-def _multiply(values: Floats, span: Span, target: int, factor: float) -> None:
-    stride, low, count = span
-    to = np.uint64(target * stride + low)
-    for c in range(np.uint64(count)):
-        values[to + c] *= factor
+        values[to + c] = own * values[to + c] + other * values[origin + c]
 
 
 @borrowing_kernel
@@ -58,15 +67,15 @@ def pass_stars(stars: Stars, values: Floats, span: Span, forward: bool) -> None:
         first, last = stars.table[v, START], stars.table[v, START] + stars.table[v, LENGTH]
         root = 0.0
         for e in range(first, last):
-            root += stars.values[e]
-        inverse = 1 / root if root > 0 else 0.0
-        if forward:
-            for e in range(first, last):
-                _add(values, span, wide(stars.ends[e]), stars.values[e] * inverse, v)
-            continue
-        _multiply(values, span, v, stars.scale * inverse * inverse)
+            root += stars.values[np.uint64(e)]
+        inverse = 1 / root if root else 0.0
+        own = stars.scale * inverse * abs(inverse)
         for e in range(first, last):
-            _add(values, span, v, stars.values[e] * inverse, wide(stars.ends[e]))
+            u, fraction = wide(stars.ends[np.uint64(e)]), stars.values[np.uint64(e)] * inverse
+            if forward:
+                _combine(values, span, u, 1.0, v, fraction)
+            else:
+                _combine(values, span, v, own if e == first else 1.0, u, fraction)
 
 
 @borrowing_kernel
@@ -75,29 +84,27 @@ def pass_fronts(
 ) -> None:
     """One pass through the fronts. `vertices` and `local` are scratch for the widest one's rows."""
     fronts, total = panels.fronts, len(panels.start)
-    for step in range(total):
-        f = step if forward else total - 1 - step
+    for turn in range(total):
+        f = turn if forward else total - 1 - turn
         first, count = fronts.first[f], wide(fronts.first[f + 1] - fronts.first[f])
         shift = fronts.boundary_start[f] - count
         width = fronts.boundary_start[f + 1] - shift
         for j in range(width):
-            vertices[j] = panels.vertex[first + j if j < count else fronts.members[shift + j]]
+            vertices[j] = fronts.order[first + j if j < count else fronts.members[shift + j]]
         panel, own = panels.rows[panels.start[f] :], vertices[:width]
         if count >= FEWEST_BLAS_PIVOTS:
             _by_blas(panel, panels.scale, count, own, values, span, forward, local)
-        elif forward:
-            for k in range(count):
-                _multiply(values, span, own[k], -1 / panel[k * width + k])
-                for j in range(k + 1, width):
-                    if panel[k * width + j] != 0:
-                        _add(values, span, own[j], panel[k * width + j], own[k])
-        else:
-            for k in range(count - 1, -1, -1):
-                inverse = -1 / panel[k * width + k]
-                _multiply(values, span, own[k], panels.scale * inverse)
-                for j in range(k + 1, width):
-                    if panel[k * width + j] != 0:
-                        _add(values, span, own[k], panel[k * width + j] * inverse, own[j])
+            continue
+        for step in range(count):
+            k = step if forward else count - 1 - step
+            row = panel[k * width :]
+            inverse = -1 / row[k]
+            _combine(values, span, own[k], inverse * (1 if forward else panels.scale), own[k], 0.0)
+            for j in range(k + 1, width):
+                if forward and row[j]:
+                    _combine(values, span, own[j], 1.0, own[k], row[j])
+                elif row[j]:
+                    _combine(values, span, own[k], 1.0, own[j], row[j] * inverse)
 
 
 @borrowing_kernel
