@@ -72,7 +72,7 @@ class Circuit:
         Raises:
             VertexError: The currents into a component without a terminal do not balance.
         """
-        values, balanced = self._gathered(currents, tolerance)
+        balanced, values = self._balance(currents, tolerance), self._gathered(currents)
         moved = np.zeros((len(self.terminals), values.shape[1]))
         moved[self._leading] = self._reducer.move(values)[: len(self._kept)]
         # Currents that balance stay so, however much of them has cancelled on the way.
@@ -91,9 +91,9 @@ class Circuit:
         """
         k = potentials.shape[1]
         require_memory(24 * self.n * k, f"solving for {k:,} columns", "give fewer at a time")
-        values = (
-            np.zeros((self.n, k)) if currents is None else self._gathered(currents, tolerance)[0]
-        )
+        if currents is not None and self._floats.any():
+            self._balance(currents, tolerance)
+        values = np.zeros((self.n, k)) if currents is None else self._gathered(currents)
         held = np.zeros((len(self._held), k))
         held[: len(self._kept)] = potentials[self._leading]
         if len(self._kept) < len(self.terminals):
@@ -117,9 +117,14 @@ class Circuit:
     def _leading(self) -> Vertices | slice:
         return np.unique(self._first) if self._merger else slice(None)
 
-    def _gathered(self, currents: Floats, tolerance: float) -> tuple[Floats, Mask]:
-        """A copy with shorted vertices' currents together, and whether each component's balance."""
-        values = np.array(currents, np.float64, order="C")
+    def _gathered(self, currents: Floats) -> Floats:
+        """A copy, with the currents of shorted vertices together."""
+        if self._merger:
+            return _sums(self._merger.into, self.n, currents)[0]
+        return np.array(currents, order="C")
+
+    def _balance(self, values: Floats, tolerance: float) -> Mask:
+        """(components, k) whether the currents balance. Those of a floating component must."""
         net, gross = _sums(self._component, len(self._floats), values)
         balanced = np.abs(net) <= tolerance * gross
         if not balanced[self._floats].all():
@@ -132,9 +137,7 @@ class Circuit:
                 "balance them, or give it one",
                 int(members[np.abs(values[members, column]).argmax()]),
             )
-        if self._merger:
-            values = _sums(self._merger.into, self.n, values)[0]
-        return values, balanced
+        return balanced
 
     def _require_equal(self, potentials: Floats, tolerance: float) -> None:
         gaps = np.abs(potentials - potentials[self._first]) > tolerance * np.abs(potentials).max(0)
@@ -155,7 +158,7 @@ def _finite(values: Floats, quantity: str) -> Floats:
 def _sums(group: Vertices, count: int, values: Floats) -> tuple[Floats, Floats]:
     """The (count, k) sums of each group's rows, and of their absolute values."""
     net, gross = np.zeros((2, count, values.shape[1]))
-    _add_rows(group, np.ascontiguousarray(values), net, gross)
+    _add_rows(group, np.require(values, np.float64, ["C", "W"]), net, gross)
     return net, gross
 
 

@@ -12,13 +12,16 @@ import numpy as np
 
 from starmesh.graphs.csr import merged_rows
 from starmesh.graphs.graph import Edges, Graph, lowest_of
-from starmesh.laplacian.ordering.choice import positions
+from starmesh.laplacian.ordering.choice import best_ordering, positions
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.laplacian.schur.star_mesh import Peeling, peel
 from starmesh.laplacian.solve.pivoted import MOST_DENSE, Pivoted
 from starmesh.laplacian.solve.reducer import Reducer
 from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.memory import require_memory
 from starmesh.support.threads import serial_blas
+
+LU_OVER_FRONT = 4  # SuperLU's memory, over that of the widest front: two factors, with indices
 
 
 class Core(NamedTuple):
@@ -110,6 +113,9 @@ def _last_stage(core: Core, reduced: Graph, split: _Split) -> Pivoted:
 
 
 def _whole(core: Core) -> Pivoted:
+    size = LU_OVER_FRONT * best_ordering(core.graph, core.terminals).least_bytes
+    advice = f"negative edges at more than {MOST_DENSE:,} vertices rule out the iterative solver"
+    require_memory(size, "a pivoted factor of this graph", advice)
     sizes = abs(core.graph.adjacency()).sum(axis=1) + core.lost
     interior = np.setdiff1d(np.flatnonzero(sizes), core.terminals).astype(np.int32)
     return Pivoted(core.graph, core.terminals, interior, sizes[interior], core.names[interior])
