@@ -43,6 +43,13 @@ def test_a_frame_follows_the_rules_of_a_table_and_keeps_its_labels():
     assert starmesh.potentials(mixed, {(0, 1): 1}) == pytest.approx({(0, 1): 2, 7: 1, "ground": 0})
 
 
+def test_a_terminal_alone_on_its_island_survives_in_a_frame():
+    islands = pd.DataFrame({"from": [1, 2, 7], "to": [2, 3, 8], "ohms": 1})
+    kron, loads = starmesh.kron(islands, pd.Series({"a": [1], "b": [3], "c": [7]})), {3: 1, 8: 2}
+    kept = starmesh.potentials(kron.graph, kron.move(loads), fixed={"a": 0, "c": 5})
+    assert kron.extend(kept, loads) == pytest.approx({1: 0, 2: 1, 3: 2, 7: 5, 8: 7})
+
+
 def test_a_frame_of_several_numbers_is_asked_about():
     branches = LINES.rename(columns={"ohms": "X"}).assign(R=0.5)
     with pytest.raises(InputError, match="could be in 'X', 'R'"):

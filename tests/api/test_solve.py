@@ -107,7 +107,7 @@ def test_sites_give_the_ward_equivalent_of_the_whole(seed, count, per_site):
     parts = [Graph.from_edges(n, edges[owner == site], "signed") for site in range(count)]
     finite = Graph.from_edges(n, Edges.of(edges.sources, edges.targets))
     own = [laplacian(finite) @ rng.normal(size=(n, 2)) for _ in parts]
-    currents = [dict(enumerate(values)) for values in own] if per_site else sum(own)
+    currents = own if per_site else sum(own)
     kept = rng.permutation(n)[:5]
     result = starmesh.reduce(parts, kept, currents=currents, check=True)
     kron = starmesh.kron(Graph.from_edges(n, edges, "signed"), kept)

@@ -43,7 +43,7 @@ class SiteCurrents:
     ) -> None:
         if protocol.name != "certified":
             raise InputError(f"{option('currents')} needs the default method, not {protocol.name}")
-        self._per_site = isinstance(given, list | tuple) and any(map(_is_by_label, given[:1]))
+        self._per_site = _is_per_site(given, len(sources))
         self._given, self._reading = given if self._per_site else [given], reading
         self._private = self._per_site and are_files_of_sites(sources) and all(map(is_path, given))
         if self._private:
@@ -97,5 +97,10 @@ class SiteCurrents:
             )
 
 
-def _is_by_label(values: object) -> bool:
-    return isinstance(values, str | os.PathLike | Mapping) or hasattr(values, "axes")
+def _is_per_site(given: object, graphs: int) -> bool:
+    """A list of numbers, or of lists, is one array of currents."""
+    if not (isinstance(given, list | tuple) and given):
+        return False
+    if isinstance(given[0], np.ndarray):
+        return len(given) == graphs
+    return isinstance(given[0], str | os.PathLike | Mapping) or hasattr(given[0], "axes")

@@ -1,11 +1,13 @@
 """Graph files from Python."""
 
 from starmesh.api.sources import is_path, load
+from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import LabelledGraph
 from starmesh.io import read, write
 from starmesh.io.containers import GraphLike
 from starmesh.io.options import Decimal, MatrixKind, Meaning, ReadOptions, Repeats
 from starmesh.io.text import PathLike
+from starmesh.support.errors import InputError
 
 __all__ = ["LabelledGraph", "read_graph", "write_graph"]
 
@@ -55,7 +57,11 @@ def read_graph(
     options = ReadOptions(
         columns, weights, repeats, variable, decimal, encoding, undirected, matrix
     )
-    return read.read_graph(path, options, None) if is_path(path) else load(path, None, options)
+    if is_path(path):
+        return read.read_graph(path, options, None)
+    if isinstance(path, LabelledGraph):
+        raise InputError("this graph has been read already; give the options where it was read")
+    return load(path.adjacency() if isinstance(path, Graph) else path, None, options)
 
 
 def write_graph(path: PathLike, graph: GraphLike, *, weight: str | None = "weight") -> None:

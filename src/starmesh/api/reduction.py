@@ -81,7 +81,7 @@ def reduce(
         epsilon: The result's Laplacian L' has (1-ε) L ≼ L' ≼ (1+ε) L, where L is the exact one.
             "certified" verifies that. Without ε the result is exact, and weights may be negative.
         currents: Currents to move to the terminals, for a Ward equivalent: one set as for
-            `potentials`, or a list of one mapping, pandas object or path per site. Each site
+            `potentials`, or a list with one such set per site. Each site
             moves its own, and sends only what arrives at the vertices that it keeps.
         method: "certified" by default, or "budget" if there is one. Also "send-all",
             "send-rounded", the paper's "local-ss" and "local-sc", or a function of your own, as

@@ -26,6 +26,7 @@ Matrix = TypeVar("Matrix", sp.csr_array, sp.csr_matrix)
 
 GROUND = "ground"
 ADDED = "added"
+ISOLATED = "isolated"  # a DataFrame's attribute: the vertices that no row names
 
 Oddity = Literal["negative", "short"]
 Takes = Literal["plain", "shorts", "any"]
@@ -187,6 +188,8 @@ class LabelledGraph:
         ends = {"source": names[edges.sources], "target": names[edges.targets]}
         frame = pd.DataFrame({**ends, self.meaning or "weight": edges.weights})
         frame.attrs[HAS_GROUND] = self.ground is not None
+        if not self.is_subgraph:
+            frame.attrs[ISOLATED] = source.labels.take(np.flatnonzero(self.graph.degrees() == 0))
         return frame
 
     def __repr__(self) -> str:

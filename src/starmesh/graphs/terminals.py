@@ -43,6 +43,10 @@ class Terminals:
     @staticmethod
     def find(labels: Labels, wanted: TerminalsLike, repeats: bool = False) -> Terminals:
         """By label. A vertex that is listed twice counts once, unless `repeats` are wanted."""
+        if hasattr(wanted, "to_dict") and isinstance(
+            next(iter(wanted), 0), list | set | np.ndarray
+        ):
+            wanted = wanted.to_dict()  # a Series of groups
         if not (isinstance(wanted, dict) and any(map(_is_collection, wanted.values()))):
             found = labels.find(wanted, "terminal") if repeats else labels.find_terminals(wanted)
             return Terminals.of(labels, found)

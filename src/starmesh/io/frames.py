@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 
 from starmesh.graphs.annotations import HAS_GROUND
-from starmesh.graphs.labelled import LabelledGraph
+from starmesh.graphs.labelled import ISOLATED, LabelledGraph
 from starmesh.graphs.labels import Labels
 from starmesh.io.formats.edge_table import choose_columns, list_table
 from starmesh.io.listing import Listing, meaning_of
 from starmesh.io.matrices import list_matrix, square_entries
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.io.tables.table import Table
+from starmesh.support.errors import InputError
 
 ORIGIN = "the DataFrame"
 
@@ -36,15 +37,18 @@ def list_frame(frame: pd.DataFrame, options: ReadOptions) -> Listing:
         return list_matrix(entries, Labels(frame.index.tolist()), ORIGIN, options.matrix)
     table = as_table(frame, options)
     listing = list_table(table)
-    if not len(table):
-        return listing
     values = np.empty(len(listing.labels), object)
-    ends = zip(choose_columns(table), (listing.edges.sources, listing.edges.targets), strict=False)
+    columns = choose_columns(table) if len(table) else ()
+    ends = zip(columns, (listing.edges.sources, listing.edges.targets), strict=False)
     for column, vertices in ends:
         row = np.full(len(values), -1)
         row[vertices] = table.rows
         values[row >= 0] = frame.iloc[row[row >= 0], column].to_numpy(object)
-    return replace(listing, labels=Labels(values.tolist()))
+    labels = values.tolist()
+    if len(named := set(labels)) < len(labels):  # such as 1 and 1.0, whose texts differ
+        raise InputError(f"{ORIGIN} has equal labels of different types; give both ends one type")
+    labels += [label for label in frame.attrs.get(ISOLATED, ()) if label not in named]
+    return replace(listing, labels=Labels(labels))
 
 
 def frame_like(

@@ -19,6 +19,7 @@ from starmesh.io.containers import is_frame
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.errors import InputError
+from starmesh.support.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -167,8 +168,8 @@ def vertex_values(
     rows = len(labels) - (ground == len(labels) - 1)
     if len(values) not in (rows, len(labels)):
         raise InputError(
-            f"the {quantity}s have {len(values):,} rows, where {rows:,} are needed; "
-            "each column is one right-hand side"
+            f"the {quantity}s have {counted(len(values), 'row')}, where {rows:,} are needed; "
+            "each column is one right-hand side, and a mapping gives values to only some rows"
         )
     _require_finite(values, labels.values, quantity)
     return VertexValues(None, values, columns)

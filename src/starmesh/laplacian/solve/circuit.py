@@ -66,6 +66,7 @@ class Circuit:
         return self._merger.through(self.terminals, lambda _: reduced) if self._merger else reduced
 
     @serial_blas()
+    @np.errstate(all="ignore")
     def move(self, currents: Floats, tolerance: float) -> Floats:
         """The (t, k) currents at the terminals that act on them as the (n, k) `currents` do.
 
@@ -83,6 +84,7 @@ class Circuit:
         return _finite(moved, "current")
 
     @serial_blas()
+    @np.errstate(all="ignore")
     def extend(self, potentials: Floats, currents: Floats | None, tolerance: float) -> Floats:
         """All (n, k) potentials, from the terminals' (t, k) and the (n, k) currents elsewhere.
 
