@@ -44,12 +44,15 @@ def demand_of(kind, n, vertices):
     return Demand.of_pairs(n, vertices[:-1], vertices[1:]), table
 
 
-def stretch_of(graph, spanner, table):
+def stretch_of(graph, spanner, table, percent=False):
     """The largest growth of a demanded distance. The spanner must be a subgraph."""
     whole, kept = graph.adjacency().toarray(), spanner.adjacency().toarray()
     assert (kept[kept > 0] == whole[kept > 0]).all()
     exact = distances(graph)
     needed = table & np.isfinite(exact)
+    if percent:
+        needed &= exact > 0
+        return 100 * ((distances(spanner)[needed] / exact[needed]).max(initial=1) - 1)
     return (distances(spanner)[needed] - exact[needed]).max(initial=0)
 
 

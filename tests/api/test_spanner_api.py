@@ -26,6 +26,14 @@ def test_a_matrix_gives_a_matrix_and_measuring_is_not_counted():
     assert measured.traffic == silent.traffic
 
 
+def test_a_percentage_is_of_each_distance():
+    roads = nx.Graph()
+    roads.add_weighted_edges_from([("a", "b", 54), ("b", "c", 54), ("a", "c", 100)])
+    loose, tight = (spanner(roads, stretch, terminals=[*roads]) for stretch in ("8%", "7.9%"))
+    assert (loose.graph.number_of_edges(), loose.max_stretch, loose.total_length) == (2, 8, 108)
+    assert (tight.graph.number_of_edges(), tight.max_stretch, tight.total_length) == (3, 0, 208)
+
+
 def test_one_terminal_needs_no_edge():
     assert spanner(nx.path_graph(3), 0, terminals=[1]).graph.number_of_edges() == 0
 

@@ -18,6 +18,14 @@ def test_the_long_side_of_a_triangle_goes(starmesh_cli, option, listing):
     assert [row[:3] for row in Path("out.csv").read_text().split()[1:]] == ["x,y", "y,z"]
 
 
+def test_a_percentage(starmesh_cli):
+    line = "spanner g.csv --terminals keep.csv -o out.csv --json --stretch"
+    facts = json.loads(starmesh_cli(f"{line} 15%", g=TRIANGLE, keep="x\ny\nz\n").stdout)
+    assert (facts["total_length"], facts["max_stretch"]) == (8, pytest.approx(100 / 7))
+    refused = starmesh_cli(f"{line} 15km")
+    assert (refused.exit_code, "such as 10%" in refused.stderr) == (1, True)
+
+
 def test_the_papers_method_takes_lengths_only_if_told_to_drop_them(starmesh_cli):
     line = "spanner g.csv --sources keep.csv --stretch 2 --method paper -o out.csv"
     refused = starmesh_cli(line, g=TRIANGLE, keep="x\n")

@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 import networkx as nx
+import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from starmesh.cli import build_app
 from starmesh.coordinator.mpi_launch import launch
+from starmesh.graphs.families import road_like
 from starmesh.support.errors import StarmeshError
 
 pytest.importorskip("mpi4py")
@@ -39,12 +41,29 @@ def _site_files(tmp_path, monkeypatch):
     ],
 )
 def test_the_engines_give_the_same_result_and_ledger(line):
+    facts_under_both_engines(line)
+
+
+def test_regions_exchange_distances_under_both_engines():
+    edges = road_like(120, np.random.default_rng(0), lengths=True).edges()
+    rows = np.column_stack([edges.sources, edges.targets, edges.weights])
+    for site, half in enumerate(np.array_split(rows, 2)):
+        np.savetxt(f"{site}.csv", half, "%d,%d,%.17g")
+    Path("terminals.txt").write_text("5\n7000\n9050\n14000\n")
+    line = "spanner 0.csv 1.csv --terminals terminals.txt --stretch 5% --method cheapest --measure"
+    facts = facts_under_both_engines(line)
+    assert set(facts["phases"]) == {"labels", "census", "boundary", "distances", "paths"}
+    assert facts["max_stretch"] <= 5
+
+
+def facts_under_both_engines(line):
     line += " --seed 3 --json -o"
     local = CliRunner().invoke(build_app(), f"{line} local.csv", catch_exceptions=False)
     command = [sys.executable, "-m", "starmesh", *line.split(), "mpi.csv", "--engine", "mpi"]
     ranks = subprocess.run(command, capture_output=True, text=True, check=True, timeout=600)
     assert json.loads(ranks.stdout) == json.loads(local.stdout)
     assert Path("mpi.csv").read_text() == Path("local.csv").read_text()
+    return json.loads(local.stdout)
 
 
 @pytest.mark.parametrize("currents", ["all.txt", "at0.txt --currents at1.txt"])

@@ -5,7 +5,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from spanner_oracle import cases, deal, demand_of, edge_set, graph_of, stretch_of
 
@@ -16,8 +16,10 @@ from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
 from starmesh.support.errors import InputError
 
+QUICK = [name for name in METHODS if name != "optimum"]  # test_optimum.py has that one
 
-@pytest.mark.parametrize("method", METHODS)
+
+@pytest.mark.parametrize("method", QUICK)
 @given(cases(), st.sampled_from([2, 0, 1, 3, 4, 2.5, 100]))
 def test_hops(method, case, stretch):
     graph, sites, demand, table = case
@@ -26,7 +28,7 @@ def test_hops(method, case, stretch):
     assert max_stretch(graph, spanner, demand) == stretch_of(graph, spanner, table) <= stretch
 
 
-@pytest.mark.parametrize("method", ["smallest", "cheapest", "send-all"])
+@pytest.mark.parametrize("method", ["smallest", "cheapest", "send-all", "coded-send-all", "greedy"])
 @given(cases(weighted=True), st.sampled_from([0, 0.3, 1, 2, 7]))
 def test_lengths(method, case, stretch):
     graph, sites, demand, table = case
@@ -35,13 +37,24 @@ def test_lengths(method, case, stretch):
     assert max_stretch(graph, spanner, demand) <= stretch
 
 
+@pytest.mark.parametrize("method", ["smallest", "cheapest", "greedy"])
+@settings(max_examples=30)
+@given(st.data(), st.sampled_from([10, 0, 100 / 3, 50, 1e308]))
+def test_percentages(method, data, percent):
+    graph, sites, demand, table = data.draw(cases(data.draw(st.booleans())))
+    spanner = build_spanner(sites, demand, f"{percent}%", method)
+    measured = max_stretch(graph, spanner, demand, percent=True)
+    assert measured == pytest.approx(stretch_of(graph, spanner, table, percent=True), abs=1e-9)
+    assert measured <= percent
+
+
 @pytest.mark.parametrize("kind", ["sources", "pairs", "terminals"])
 def test_every_graph_on_up_to_five_vertices(kind):
     for number, shape in enumerate(nx.graph_atlas_g()[2:53]):
         n = len(shape)
         graph = graph_of(n, list(shape.edges))
         demand, table = demand_of(kind, n, np.random.default_rng(number).permutation(n)[:4])
-        for method in METHODS:
+        for method in set(QUICK) - {"coded-send-all", "lean-paper", "greedy"}:
             for stretch in (2, 4) if METHODS[method].least_stretch else (0, 1, 2):
                 spanner = build_spanner(deal(graph, 2, number, 0.3), demand, stretch, method)
                 assert stretch_of(graph, spanner, table) <= stretch, (number, method)
@@ -70,7 +83,7 @@ def test_the_shortest_copy_of_an_edge_counts():
     assert spanner.edges().weights.tolist() == [2]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", QUICK)
 def test_the_seed_fixes_the_result_and_sites_can_be_reused(method):
     graph = graph_of(60, np.random.default_rng(0).integers(60, size=(900, 2)))
     sites, (demand, _) = deal(graph, 3), demand_of("sources", 60, [1, 2, 3])
@@ -92,7 +105,12 @@ def test_lengths_are_never_ignored(method):
         ("paper", 1, "at least 2"),
         ("smallest", -1, "not negative"),
         ("smallest", np.nan, "finite"),
-        ("smallest", "2", "number"),
+        ("smallest", "two", "number"),
+        ("smallest", "-5%", "not negative"),
+        ("smallest", "5%%", "percentage"),
+        ("smallest", "inf%", "finite"),
+        ("smallest", None, "number"),
+        ("paper", "300%", "additive stretch"),
         ("best", 2, "unknown method"),
     ],
 )

@@ -12,6 +12,7 @@ from spanner_oracle import cases, deal, demand_of, distances, edge_set, graph_of
 from starmesh.spanners import baselines
 from starmesh.spanners.check import checked
 from starmesh.spanners.demand import Demand
+from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.paper import constructions
 from starmesh.spanners.paper.bfs import bfs_trees, goals_at, grow_tree
 from starmesh.spanners.paper.clustering import cluster
@@ -158,3 +159,10 @@ def test_the_thresholds_balance_the_steps(kind, stretch):
         bought = len(demand.roots) * len(drawn.centres) * drawn.most_missing / 2
     assert bought == pytest.approx(n * h, rel=0.15)
     assert len(drawn.roots) == pytest.approx(h, rel=0.15)
+
+
+@given(cases())
+def test_the_lean_construction_needs_no_trees_and_no_check_at_plus_two(case):
+    graph, sites, demand, table = case
+    assert stretch_of(graph, build_spanner(sites, demand, 2, "lean-paper"), table) <= 2
+    assert not {"trees", "check"} & set(sites.ledger.phases)

@@ -13,9 +13,11 @@ from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.search import mirror
 from starmesh.spanners.search.allowance import Allowance, Overspent
 from starmesh.spanners.search.bitmaps import search_by_bitmaps
+from starmesh.spanners.search.regions import search_by_regions
 from starmesh.spanners.search.stars import find_stars
 
 SEARCHES = {
+    "regions": lambda allowance, demand: search_by_regions(allowance, demand, 0),
     "layers": mirror.search_by_layers,
     "relay": mirror.search_by_relay,
     "bitmaps": lambda allowance, demand: search_by_bitmaps(
@@ -32,7 +34,7 @@ def bytes_sent(sites, demand, stretch, method):
 @pytest.mark.parametrize("name", SEARCHES)
 @given(st.data())
 def test_distances_are_exact(name, data):
-    graph, sites, demand, table = data.draw(cases(weighted=name == "relay"))
+    graph, sites, demand, table = data.draw(cases(weighted=name in ("relay", "regions")))
     assert stretch_of(graph, SEARCHES[name](Allowance(sites, 10**9), demand), table) < 1e-12
 
 
@@ -68,7 +70,7 @@ def test_every_vertex_is_near_its_hub(case, radius):
 def test_each_strategy_keeps_the_stretch(strategy, data, stretch):
     weighted = strategy == "mirror" and data.draw(st.booleans())
     graph, sites, demand, table = data.draw(cases(weighted))
-    census = cheapest.Census(10**9, graph.m + 1, not weighted, 0, {})
+    census = cheapest.Census(10**9, graph.m + 1, graph.n, not weighted, 0, {})
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(cheapest, "mirror_estimate", lambda *_: 1)
         patch.setattr(cheapest, "_bitmap_estimate", lambda *_: 2 * (strategy == "mirror"))

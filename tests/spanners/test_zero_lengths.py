@@ -13,9 +13,12 @@ from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.search.allowance import Allowance
 from starmesh.spanners.search.mirror import search_by_relay
+from starmesh.spanners.search.regions import search_by_regions
 from starmesh.spanners.subgraphs import merge
 
-TAKE_LENGTHS = [name for name, entry in METHODS.items() if not entry.hops_only]
+TAKE_LENGTHS = [
+    name for name, entry in METHODS.items() if not entry.hops_only and name != "optimum"
+]
 
 
 def dijkstra(n, edges):
@@ -55,14 +58,22 @@ def test_the_stretch_holds(method, case, stretch):
 
 
 @given(cases())
-def test_the_search_across_sites_is_exact(case):
+def test_the_searches_across_sites_are_exact(case):
     n, edges, sites, demand, table = case
+    assert growth(n, edges, search_by_regions(Allowance(sites, 10**9), demand, 0), table) == 0
     assert growth(n, edges, search_by_relay(Allowance(sites, 10**9), demand), table) == 0
 
 
 def test_a_cycle_of_length_zero_loses_one_edge():
     graph = graph_of(5, [(v, (v + 1) % 5) for v in range(5)], np.zeros(5))
     assert build_spanner(deal(graph, 2), demand_of("sources", 5, [0])[0], 0).m == 4
+
+
+@pytest.mark.parametrize("method", ["smallest", "optimum"])
+def test_no_percentage_lengthens_a_distance_of_zero(method):
+    graph = graph_of(3, [(0, 1), (1, 2), (0, 2)], [0, 0, 1e-9])
+    spanner = build_spanner(deal(graph, 2), demand_of("pairs", 3, [0, 2])[0], "500%", method)
+    assert edge_set(spanner) == {(0, 1), (1, 2)}
 
 
 def test_zero_is_a_length_but_not_a_conductance():

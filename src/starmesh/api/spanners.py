@@ -16,6 +16,7 @@ from starmesh.io.options import ReadOptions
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import MethodChoice, build_spanner, checked_method
+from starmesh.spanners.percent import Percent, as_stretch
 from starmesh.support import progress
 from starmesh.support.arrays import Vertices
 from starmesh.support.errors import InputError
@@ -35,12 +36,15 @@ class Spanner(Generic[Kind]):
         graph: The kept edges with their lengths, on all the vertices, in the kind of graph that
             was passed.
         ledger: The traffic of each phase, in both directions.
-        max_stretch: The most that a chosen distance grew, if it was measured.
+        max_stretch: The most that a chosen distance grew, if it was measured. It is in percent if
+            the stretch was.
+        total_length: The sum of the kept edges' lengths.
     """
 
     graph: Kind
     ledger: Ledger
     max_stretch: float | None = None
+    total_length: float = 0.0
 
     @property
     def traffic(self) -> Traffic:
@@ -50,7 +54,7 @@ class Spanner(Generic[Kind]):
 
 def spanner(
     graphs: GraphLike | Sequence[GraphLike],
-    stretch: float,
+    stretch: float | str,
     *,
     sources: Iterable[Hashable] | None = None,
     pairs: Iterable[tuple[Hashable, Hashable]] | None = None,
@@ -64,7 +68,7 @@ def spanner(
     timeout: float = DEFAULT_TIMEOUT,
     weight: str | None = "weight",
 ) -> Spanner[GraphResult]:
-    """An additive spanner: a subgraph in which the chosen distances grow by at most `stretch`.
+    """A spanner: a subgraph in which the chosen distances grow by at most `stretch`.
 
     Every built-in method keeps that with certainty. The problem across sites is that of Zhu, Liu
     and Bi (ICML 2021), and docs/spanners.md describes the methods.
@@ -72,12 +76,13 @@ def spanner(
     Args:
         graphs: One graph or path per site, or a single one to split. Weights are lengths unless
             the graph says otherwise. Of an edge that several sites hold, the shortest counts.
-        stretch: How much a distance may grow, in the lengths' units.
+        stretch: How much a distance may grow: a number in the lengths' units (additive), or a
+            percentage of the distance, such as "10%" (multiplicative).
         sources: Keep the distances from these vertices to all others.
         pairs: Or keep the distance within each of these pairs.
         terminals: Or keep the distances among these vertices.
-        method: "smallest" keeps fewest edges, and "cheapest" sends fewest bytes. Also "paper", a
-            baseline, or a function of your own, as in docs/extending.md.
+        method: "smallest" keeps fewest edges, and "cheapest" sends fewest bytes. Also "paper",
+            "optimum", a baseline, or a function of your own, as in docs/extending.md.
         measure: Find `max_stretch` on the whole graph, outside the counted traffic. It is on
             unless the engine is MPI, where it would bring every edge to the coordinator.
         undirected: Let one-way edges be used in both directions. Otherwise they are refused.
@@ -88,7 +93,7 @@ def spanner(
         weight: The edge attribute of a NetworkX graph or the column of a file. None counts hops.
 
     Returns:
-        The subgraph, with its traffic and its measured stretch.
+        The subgraph, with its traffic, its measured stretch and its total length.
 
     Example:
         >>> import networkx as nx
@@ -103,7 +108,8 @@ def spanner(
     demand = demand_from(sources, pairs, terminals, Labels.find, Labels.find_pairs)
     reading = ReadOptions(undirected=undirected)
     result = span(inputs, demand, stretch, method, measure, options, reading, weight)
-    return Spanner(like(inputs, result.graph, weight), result.ledger, result.max_stretch)
+    kept = like(inputs, result.graph, weight)
+    return Spanner(kept, result.ledger, result.max_stretch, result.total_length)
 
 
 def demand_from(
@@ -127,7 +133,7 @@ def demand_from(
 def span(
     inputs: Sequence[GraphLike],
     demand_on: Callable[[Labels], Demand],
-    stretch: float,
+    stretch: float | str,
     method: MethodChoice,
     measure: bool | None,
     options: SiteOptions,
@@ -135,13 +141,15 @@ def span(
     weight: str | None = "weight",
 ) -> Spanner[LabelledGraph]:
     """As `spanner`, with every option of the command line."""
-    entry = checked_method(method, stretch)
+    limit = as_stretch(stretch)
+    entry = checked_method(method, limit)
     duplicates = len(inputs) > 1 or options.site_column is not None
     with open_network(inputs, "length", options, reading, weight) as network:
         demand, worst = demand_on(network.labels), None
         progress.report("Building the spanner")
-        graph = build_spanner(network.sites, demand, float(stretch), entry, duplicates)
+        graph = build_spanner(network.sites, demand, limit, entry, duplicates)
         if options.engine == "local" if measure is None else measure:
             progress.report("Measuring the stretch")
-            worst = max_stretch(network.whole_graph(), graph, demand)
-        return Spanner(network.labelled(graph), network.sites.take_ledger(), worst)
+            worst = max_stretch(network.whole_graph(), graph, demand, isinstance(limit, Percent))
+        length = float(graph.edges().weights.sum())
+        return Spanner(network.labelled(graph), network.sites.take_ledger(), worst, length)

@@ -17,7 +17,11 @@ Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
 def spanner(
     graphs: GraphFiles,
     stretch: Annotated[
-        float, Option(metavar="B", help="How much a distance may grow, in the lengths' units.")
+        str,
+        Option(
+            metavar="B",
+            help="How much a distance may grow: in the lengths' units, or as in 10%.",
+        ),
     ],
     output: Output,
     options: SiteOptions,
@@ -44,12 +48,13 @@ def spanner(
     plot: Plot = None,
     as_json: Json = False,
 ) -> None:
-    """Keep few edges, and chosen distances to within an additive stretch.
+    """Keep few edges, and chosen distances to within a stretch.
 
     Weights are lengths. Without them, or with --weights none, distances are hops.
 
     Example:
       starmesh spanner roads.csv --sources depots.txt --stretch 200 -o backbone.csv
+      starmesh spanner roads.csv --terminals depots.txt --stretch 10% -o backbone.csv
     """
     check_outputs(output, plot, [*graphs, sources, pairs, terminals])
 
@@ -65,5 +70,6 @@ def spanner(
     )
     result = span(graphs, demand, stretch, method, measure, options, reading)
     facts = save_graph(result.graph, output, plot)
+    facts["total_length"] = result.total_length
     facts |= {} if result.max_stretch is None else {"max_stretch": result.max_stretch}
     print_facts(facts | traffic_facts(result.ledger), as_json)

@@ -1,1 +1,1 @@
-"""Additive spanners of graphs whose edges are spread over sites."""
+"""Spanners of graphs whose edges are spread over sites."""

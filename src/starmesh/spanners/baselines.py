@@ -1,10 +1,11 @@
-"""What the paper's constructions have to beat.
+"""The rivals, against which the paper's constructions and ours are measured.
 
 Each method takes `(sites, demand, stretch)`, as `methods.build_spanner` describes, and returns a
 subgraph that meets the stretch with certainty.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,8 +14,13 @@ from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.spanners.check import checked
 from starmesh.spanners.demand import Demand
-from starmesh.spanners.paper.bfs import bfs_trees, goals_at, grow_tree
+from starmesh.spanners.local.buying import greedy_spanner
+from starmesh.spanners.local.program import fewest_edges
+from starmesh.spanners.paper.bfs import NOBODY, bfs_trees, goals_at, grow_tree
 from starmesh.spanners.paper.clustering import edges_at
+from starmesh.spanners.paper.constructions import construct, draw_plan, uses_plus_four
+from starmesh.spanners.percent import Stretch
+from starmesh.spanners.search.packing import send_packed, unpack_edges
 from starmesh.spanners.subgraphs import merge
 from starmesh.support.arrays import Integers
 from starmesh.support.progress import report
@@ -34,19 +40,45 @@ def locally_light_edges(site: Site, threshold: int) -> Edges:
     return edges_at(site, local_degrees(site) <= threshold)
 
 
-def send_all(sites: Sites, demand: Demand, stretch: float) -> Graph:
+def send_all(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
     """The whole graph."""
     with sites.phase("edges"):
         return merge(sites.n, sites.ask(send_edges))
 
 
-def root_trees(sites: Sites, demand: Demand, stretch: float) -> Graph:
+def coded_send_all(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
+    """The whole graph, in the arithmetic code that `cheapest` uses for its edges."""
+    with sites.phase("edges"):
+        return merge(sites.n, map(unpack_edges, sites.ask(send_packed)))
+
+
+def greedy(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
+    """Fetch the whole graph, and build the greedy spanner."""
+    return greedy_spanner(send_all(sites, demand, stretch), demand, stretch)
+
+
+def optimum(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
+    """Fetch the whole graph, and find the fewest edges by an integer program."""
+    return fewest_edges(send_all(sites, demand, stretch), demand, stretch)
+
+
+def lean_paper(sites: Sites, demand: Demand, stretch: float) -> Graph:
+    """The paper's construction without its root trees and its limit f on missing edges.
+
+    Both serve only the size theorem. Without them +2 is certain, so only +4 needs the check.
+    """
+    plan = replace(draw_plan(demand, stretch, sites.rng()), roots=NOBODY, most_missing=math.inf)
+    spanner = construct(sites, demand, stretch, plan)
+    return checked(sites, spanner, demand, stretch) if uses_plus_four(demand, stretch) else spanner
+
+
+def root_trees(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
     """The union of the roots' breadth-first trees, which keeps their distances exactly."""
     with sites.phase("trees"):
         return bfs_trees(sites, demand.roots)
 
 
-def needed_paths(sites: Sites, demand: Demand, stretch: float) -> Graph:
+def needed_paths(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
     """One shortest path per pair, routed over the edges of earlier paths where it can be."""
     spanner = merge(sites.n, [])
     for done, (root, targets) in enumerate(demand.groups()):
@@ -58,7 +90,7 @@ def needed_paths(sites: Sites, demand: Demand, stretch: float) -> Graph:
 
 
 def checked_all_pairs(
-    sites: Sites, demand: Demand, stretch: float, duplicates: bool = True
+    sites: Sites, demand: Demand, stretch: Stretch, duplicates: bool = True
 ) -> Graph:
     """`all_pairs`, repaired where it misses the stretch."""
     return checked(sites, all_pairs(sites, duplicates), demand, stretch)

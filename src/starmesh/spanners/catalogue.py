@@ -2,17 +2,24 @@
 
 from dataclasses import dataclass
 
+from starmesh.spanners.percent import Stretch, additive_part
 from starmesh.support.method import Method
 
 
 @dataclass(frozen=True)
 class SpannerMethod(Method):
-    """`hops_only` methods refuse lengths. `least_stretch` is the lowest that one can promise."""
+    """`hops_only` methods refuse lengths. `least_stretch` is the lowest that one can promise.
+
+    It is additive, so a method that has one refuses a percentage.
+    """
 
     hops_only: bool = False
     least_stretch: float = 0
 
     POSITIONAL = 3
+
+    def can_promise(self, stretch: Stretch) -> bool:
+        return additive_part(stretch) >= self.least_stretch
 
 
 def _entry(
@@ -39,5 +46,9 @@ METHODS = dict(
             least_stretch=2,
         ),
         _entry("send-all", "baselines:send_all"),
+        _entry("coded-send-all", "baselines:coded_send_all"),
+        _entry("lean-paper", "baselines:lean_paper", hops_only=True, least_stretch=2),
+        _entry("greedy", "baselines:greedy"),
+        _entry("optimum", "baselines:optimum"),
     ]
 )

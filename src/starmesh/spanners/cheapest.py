@@ -1,4 +1,4 @@
-"""The spanner that costs the fewest bytes. It estimates three strategies and runs the cheapest.
+"""The spanner that costs the fewest bytes. It estimates several strategies and runs the cheapest.
 
 Everything it tries comes out of one allowance, the size of all edges. If that runs out it fetches
 all edges, so it never costs much more than twice as much as sending everything.
@@ -12,6 +12,7 @@ from starmesh.coordinator.site import Site
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.spanners.demand import Demand, Kind
+from starmesh.spanners.percent import Percent, Stretch, additive_part, as_stretch
 from starmesh.spanners.search.allowance import (
     WORTHWHILE,
     Allowance,
@@ -22,6 +23,8 @@ from starmesh.spanners.search.allowance import (
 )
 from starmesh.spanners.search.bitmaps import search_by_bitmaps
 from starmesh.spanners.search.mirror import mirror_estimate, mirror_search
+from starmesh.spanners.search.packing import packed_size
+from starmesh.spanners.search.regions import regions_estimate, search_by_regions
 from starmesh.spanners.search.stars import Stars, find_stars
 from starmesh.spanners.smallest import shrink
 from starmesh.spanners.subgraphs import merge
@@ -33,9 +36,11 @@ PILOT_ROOTS = 2
 PILOT_FRACTION = 0.1  # of the allowance
 PILOT_MESSAGES = 40  # per site
 MESSAGE_BYTES = 12  # a message's fixed part, which does not grow with the number of roots
+SPARSE = 4  # edges per vertex, up to which the search by regions is considered
+MOST_CODED_EDGES = 2 * 10**6  # coding more would take over 10 s
 
 
-def cheapest(sites: Sites, demand: Demand, stretch: float) -> Graph:
+def cheapest(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
     """Estimate each strategy's bytes and run the cheapest.
 
     Args:
@@ -52,11 +57,28 @@ def cheapest(sites: Sites, demand: Demand, stretch: float) -> Graph:
     try:
         if sites.count == 1 and census.edges > sites.n:
             return _delegate(allowance, demand, stretch)
+        if _regions_pay(sites, census, demand):
+            return search_by_regions(allowance, demand, stretch)
         if census.bytes > WORTH_TRYING * sites.count * sites.n:
-            return _search(allowance, census, demand, stretch)
+            return _search(allowance, census, demand, additive_part(stretch))
     except Overspent:
         pass
-    return shrink(census.fetch_everything(sites), demand, stretch, sites.seed)
+    everything = census.fetch_everything(sites, coded=census.edges <= MOST_CODED_EDGES)
+    return shrink(everything, demand, stretch, sites.seed)
+
+
+def _regions_pay(sites: Sites, census: Census, demand: Demand) -> bool:
+    """Whether a sparse graph's boundary and paths promise to cost less than its coded edges."""
+
+    def beats(all_bytes: int) -> bool:
+        return regions_estimate(census, demand, sites.count, all_bytes) < WORTHWHILE * all_bytes
+
+    if demand.kind == "sources" or census.edges > SPARSE * sites.n or not beats(census.bytes):
+        return False
+    if census.edges > MOST_CODED_EDGES:
+        return True
+    with sites.phase("census"):
+        return beats(sum(census.ask_the_rest(sites, packed_size)))
 
 
 @capped_task
@@ -67,17 +89,18 @@ def build_alone(
     targets: Vertices,
     starts: Integers,
     stops: Integers,
-    stretch: float,
+    stretch: float | str,
 ) -> Edges:
     demand = Demand(kind, site.n, roots, targets, starts, stops)
-    return shrink(site.graph, demand, stretch, site.seed).edges()
+    return shrink(site.graph, demand, as_stretch(stretch), site.seed).edges()
 
 
-def _delegate(allowance: Allowance, demand: Demand, stretch: float) -> Graph:
+def _delegate(allowance: Allowance, demand: Demand, stretch: Stretch) -> Graph:
     """A lone site knows the whole graph, so only the question and the answer need to travel."""
-    question = demand.kind, demand.roots, demand.targets, demand.starts, demand.stops, stretch
+    question = demand.kind, demand.roots, demand.targets, demand.starts, demand.stops
+    limit = str(stretch) if isinstance(stretch, Percent) else stretch
     with allowance.sites.phase("delegation"):
-        return merge(demand.n, [allowance.poll(build_alone, 0, *question)])
+        return merge(demand.n, [allowance.poll(build_alone, 0, *question, limit)])
 
 
 def _search(allowance: Allowance, census: Census, demand: Demand, stretch: float) -> Graph:

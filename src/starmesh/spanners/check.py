@@ -4,10 +4,11 @@ from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import repair
+from starmesh.spanners.percent import Stretch
 from starmesh.spanners.search.mirror import exact_subgraph
 
 
-def checked(sites: Sites, candidate: Graph, demand: Demand, stretch: float) -> Graph:
+def checked(sites: Sites, candidate: Graph, demand: Demand, stretch: Stretch) -> Graph:
     """Learn the exact distances and repair a candidate. The ledger calls all this "check".
 
     Args:

@@ -87,6 +87,10 @@ class Demand:
         """How many (root, target) pairs there are."""
         return int((self.stops - self.starts).sum())
 
+    def ends(self) -> Vertices:
+        """The roots and the targets together, in rising order."""
+        return np.union1d(self.roots, self.targets)
+
     def groups(self) -> Iterator[tuple[int, Vertices]]:
         """Each root with its targets."""
         for root, start, stop in zip(self.roots, self.starts, self.stops, strict=True):

@@ -1,28 +1,25 @@
 """Running a spanner method, with the checks that all of them share."""
 
-import math
 from collections.abc import Callable
-from numbers import Real
 
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
 from starmesh.spanners.catalogue import METHODS, SpannerMethod
 from starmesh.spanners.demand import Demand
+from starmesh.spanners.percent import Stretch, as_stretch
 from starmesh.spanners.subgraphs import counts_hops, merge
 from starmesh.support.errors import InputError
 
 MethodChoice = str | Callable[..., Graph] | SpannerMethod
 
 
-def checked_method(method: MethodChoice, stretch: float) -> SpannerMethod:
+def checked_method(method: MethodChoice, stretch: Stretch) -> SpannerMethod:
     """The method's entry, once its function is imported and it is known to fit the stretch."""
     entry = SpannerMethod.choose(method, METHODS)
-    if not (isinstance(stretch, Real) and 0 <= float(stretch) < math.inf):
-        raise InputError(f"stretch must be a finite number that is not negative, not {stretch!r}")
-    if stretch < entry.least_stretch:
+    if not entry.can_promise(stretch):
         raise InputError(
-            f"method {entry.name} needs a stretch of at least {entry.least_stretch:g}; "
+            f"method {entry.name} needs an additive stretch of at least {entry.least_stretch:g}; "
             "smallest takes any"
         )
     entry.load()
@@ -32,7 +29,7 @@ def checked_method(method: MethodChoice, stretch: float) -> SpannerMethod:
 def build_spanner(
     sites: Sites,
     demand: Demand,
-    stretch: float,
+    stretch: Stretch | str,
     method: MethodChoice = "smallest",
     duplicates: bool = True,
     **parameters: object,
@@ -42,7 +39,8 @@ def build_spanner(
     Args:
         sites: The sites, whose weights are lengths. The traffic is added to `sites.ledger`.
         demand: The pairs whose distances are kept.
-        stretch: How much each may grow. Every built-in method meets it with certainty.
+        stretch: How much each may grow: a length, or a percentage such as "10%". Every built-in
+            method meets it with certainty.
         method: A name in `catalogue.METHODS`, or a function `(sites, demand, stretch) -> Graph`.
         duplicates: False promises that no two sites hold the same edge. It is passed on to a
             method that has a parameter of this name.
@@ -58,6 +56,7 @@ def build_spanner(
         >>> build_spanner(sites, Demand.of_terminals(3, [0, 1, 2]), stretch=1).m
         2
     """
+    stretch = as_stretch(stretch)
     entry = checked_method(method, stretch)
     if entry.hops_only:
         _require_hops(sites, entry.name)

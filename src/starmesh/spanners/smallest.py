@@ -5,11 +5,14 @@ import numpy as np
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.spanners.demand import Demand
-from starmesh.spanners.local.buying import buy_frugal_paths
+from starmesh.spanners.local.annealing import anneal
+from starmesh.spanners.local.buying import buy_paths
 from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.local.pruning import prune
+from starmesh.spanners.local.routing import pairs_by_distance
 from starmesh.spanners.local.stretch import allowed_distances, mend, repair
 from starmesh.spanners.paper import constructions
+from starmesh.spanners.percent import Stretch, additive_part
 from starmesh.spanners.search.frontier import thin
 from starmesh.spanners.search.mirror import exact_subgraph
 from starmesh.spanners.search.stars import local_stars
@@ -27,10 +30,15 @@ POLISH_PASSES = 8
 LEAST_GAIN = 0.001  # the fraction of edges saved for which another pass is made
 SPARE_EDGES = 10**6  # the most from which a pass draws
 POLISH_GROWTH = 4  # edges put back per edge of the spanner
+EFFORT_PER_SPARE = 10**4  # arcs that annealing scans, per edge that it might bring in
+SPARE_PER_EDGE = 10  # the most such edges that count, per edge of the spanner
+MOST_EFFORT = 5 * 10**7  # arcs in all, which is about a second
+MOST_SOURCE_PAIRS = 30_000  # with more, a sourcewise demand leaves annealing too few moves
+ALL_CHOICES = 10**5  # edges, up to which annealing may use any
 
 
-def smallest(sites: Sites, demand: Demand, stretch: float) -> Graph:
-    """Learn the exact distances, then buy paths and prune, as docs/spanners.md describes.
+def smallest(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
+    """Learn the exact distances, then buy paths, prune and anneal, as docs/spanners.md describes.
 
     Args:
         sites: The sites, whose weights are lengths. The traffic is added to their ledger.
@@ -43,7 +51,7 @@ def smallest(sites: Sites, demand: Demand, stretch: float) -> Graph:
     return shrink(exact_subgraph(sites, demand, SEARCH_FRACTION), demand, stretch, sites.seed)
 
 
-def shrink(known: Graph, demand: Demand, stretch: float, seed: int) -> Graph:
+def shrink(known: Graph, demand: Demand, stretch: Stretch, seed: int) -> Graph:
     """A small spanner of a graph that is held in one place. Nothing is sent.
 
     Args:
@@ -56,34 +64,70 @@ def shrink(known: Graph, demand: Demand, stretch: float, seed: int) -> Graph:
         A subgraph that meets the stretch with certainty.
     """
     n, hops, rng = known.n, counts_hops(known), np.random.default_rng(seed)
-    stars, sparse, measured = _prepare(known, demand, stretch)
+    stars, sparse, measured = _prepare(known, demand, additive_part(stretch))
     spanner = merge(n, [])
     for batch in demand.batches():
         report("Pruning")
         exact = shortest_trees(measured, batch.roots)
         allowed = allowed_distances(exact, batch, stretch)
-        candidate = merge(n, [sparse.edges(), spanner.edges()]) if spanner.m else sparse
+        fixed = spanner
+        candidate = merge(n, [sparse.edges(), fixed.edges()]) if fixed.m else sparse
+        by_pairs = demand.kind != "sources" or demand.pair_count <= MOST_SOURCE_PAIRS
+        if by_pairs:
+            pairs = pairs_by_distance(batch.roots, exact.distances, allowed, rising=False)
         if demand.kind != "sources":
-            starts = [merge(n, [stars, spanner.edges()])]
+            starts = [merge(n, [stars, fixed.edges()])]
             if len(stars) and _is_scattered(demand):
-                starts.append(spanner)
-            bought = [
-                buy_frugal_paths(candidate, own, batch.roots, exact.distances, allowed)
-                for own in starts
-            ]
+                starts.append(fixed)
+            bought = [buy_paths(candidate, own, pairs) for own in starts]
             candidates = [mend(paths, exact, batch, allowed) for paths in bought]
         else:
-            candidates = [candidate if hops else mend(spanner, exact, batch, allowed)]
-        del exact
-        pruned = [_pruned(each, batch, allowed, spanner) for each in candidates]
-        polished = [_polish(each, known, batch, allowed, spanner, rng) for each in pruned]
-        spanner = min(polished, key=lambda graph: graph.m)
-    return within_size_bound(spanner, measured, demand, stretch, seed) if hops else spanner
+            candidates = [candidate if hops else mend(fixed, exact, batch, allowed)]
+        if not by_pairs:
+            del exact
+        pruned = [_pruned(each, batch, allowed, fixed) for each in candidates]
+        spanner = _fewest(*(_polish(each, known, batch, allowed, fixed, rng) for each in pruned))
+        if by_pairs and spanner.m > fixed.m:
+            report("Annealing")
+            choices = _choices(known, candidate, spanner)
+            effort = _effort(choices, spanner) * len(batch.roots) // len(demand.roots)
+            annealed = mend(
+                anneal(choices, spanner, fixed, pairs, effort, rng), exact, batch, allowed
+            )
+            spanner = _fewest(spanner, _pruned(annealed, batch, allowed, fixed))
+    return (
+        within_size_bound(spanner, measured, demand, additive_part(stretch), seed)
+        if hops
+        else spanner
+    )
+
+
+def _fewest(*spanners: Graph) -> Graph:
+    """The one with fewest edges, and of those the least total length."""
+    return min(spanners, key=lambda graph: (graph.m, graph.weights.sum()))
+
+
+def _choices(known: Graph, sparse: Graph, spanner: Graph) -> Graph:
+    """The edges open to annealing. Of a large dense graph, those likeliest to be of use."""
+    if known.m <= max(sparse.m, ALL_CHOICES):
+        return known
+    vertices = spanner.touched()
+    among = _sample(known.induced(vertices).edges(), ALL_CHOICES).renumbered(vertices)
+    return merge(known.n, [sparse.edges(), spanner.edges(), among])
+
+
+def _effort(choices: Graph, spanner: Graph) -> int:
+    spare = min(choices.m - spanner.m, SPARE_PER_EDGE * spanner.m)
+    return min(EFFORT_PER_SPARE * spare, MOST_EFFORT)
+
+
+def _sample(edges: Edges, most: int) -> Edges:
+    return edges[:: 1 + len(edges) // most] if len(edges) > most else edges
 
 
 def _is_scattered(demand: Demand) -> bool:
     """With fewer pairs than ends, a spoke for each end may cost more than it saves."""
-    return demand.pair_count < len(np.union1d(demand.roots, demand.targets))
+    return demand.pair_count < len(demand.ends())
 
 
 def _pruned(candidate: Graph, batch: Demand, allowed: Floats, fixed: Graph) -> Graph:
@@ -100,7 +144,7 @@ def _prepare(known: Graph, demand: Demand, stretch: float) -> tuple[Edges, Graph
     if stretch < 2 or (few_roots and demand.kind == "sources"):
         sparse = thin(known, demand) if few_roots or demand.kind == "sources" else known
         return Edges.of([], []), sparse, sparse
-    stars = local_stars(known, np.union1d(demand.roots, demand.targets))
+    stars = local_stars(known, demand.ends())
     searched = demand.roots if few_roots else stars.hub[demand.roots]
     sparse = merge(n, [stars.spokes, thin(known, Demand.of_sources(n, searched)).edges()])
     return stars.spokes, sparse, sparse if few_roots else known
@@ -116,9 +160,7 @@ def _polish(
 ) -> Graph:
     """Put back edges between the hubs that pruning left, and prune again in those hubs' favour."""
     affordable = int(POLISH_EFFORT[batch.kind] / max(1, len(batch.roots) * spanner.m))
-    spare = known.edges()
-    if len(spare) > SPARE_EDGES:
-        spare = spare[:: 1 + len(spare) // SPARE_EDGES]
+    spare = _sample(known.edges(), SPARE_EDGES)
     for _ in range(min(POLISH_PASSES, affordable)):
         degree = spanner.degrees()
         priority = degree[spare.sources] * degree[spare.targets] * rng.random(len(spare))
@@ -129,7 +171,7 @@ def _polish(
         worth = degree[edges.sources] + degree[edges.targets] + rng.random(len(edges))
         rival = prune(candidate, batch.roots, allowed, fixed, worth)
         if rival.m > (1 - LEAST_GAIN) * spanner.m:
-            return rival if rival.m < spanner.m else spanner
+            return _fewest(spanner, rival)
         spanner = rival
     return spanner
 
@@ -141,4 +183,4 @@ def within_size_bound(
     if stretch < 2 or spanner.m <= known.n * constructions.degree_threshold(demand, stretch):
         return spanner
     textbook = constructions.construct(Sites.local([known], seed), demand, stretch)
-    return min(spanner, repair(textbook, known, demand, stretch), key=lambda graph: graph.m)
+    return _fewest(spanner, repair(textbook, known, demand, stretch))

@@ -50,8 +50,7 @@ def shortest_trees(graph: Graph, roots: Vertices) -> Trees:
     """
     require_memory(CELL_BYTES * len(roots) * graph.n, "the table of distances", "free some memory")
     if not counts_hops(graph):
-        if graph.weights.max() > np.finfo(float).max / graph.n:
-            raise InputError("lengths are so large that a path could overflow; rescale them")
+        require_summable(graph, graph.n)
         return Trees(graph, *dijkstra(graph.adjacency(), indices=roots, return_predecessors=True))
     distances = np.full((len(roots), graph.n), np.inf)
     parents = np.full((len(roots), graph.n), -1, np.int32)
@@ -62,6 +61,12 @@ def shortest_trees(graph: Graph, roots: Vertices) -> Trees:
     step = 1 + WORK_FOR_THREADS // (1 + graph.n + graph.m)
     parallel_map(search, (slice(first, first + step) for first in range(0, len(roots), step)))
     return Trees(graph, distances, parents)
+
+
+def require_summable(graph: Graph, n: int) -> None:
+    """Refuse lengths whose sum along a path of n vertices could overflow."""
+    if graph.weights.max(initial=0) > np.finfo(float).max / n:
+        raise InputError("lengths are so large that a path could overflow; rescale them")
 
 
 @kernel

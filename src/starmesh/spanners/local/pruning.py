@@ -1,35 +1,20 @@
 """Deleting edges one at a time, for as long as every distance stays within what is allowed."""
 
 import heapq
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from starmesh.graphs.graph import Graph
+from starmesh.spanners.local.arcs import Arcs, arcs_of, inlined, kept_edges, unlink
 from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
-from starmesh.support.jit import cached_jit, kernel, wide
+from starmesh.support.jit import kernel, wide
 
 # In arcs scanned while distances are updated. Higher values trade time for fewer edges.
 TOTAL_EFFORT = 5 * 10**8  # for all trials together
 LEAST_EFFORT = 100  # what one trial may always scan, per root
-
-# Most trials touch a few vertices, so passing all the arrays in a real call would be felt.
-_inlined = partial(cached_jit, error_model="numpy", forceinline=True, _nrt=False)
-
-
-class _Arcs(NamedTuple):
-    """Adjacency lists that allow deletion and its undoing. Arcs 2e and 2e + 1 are edge e."""
-
-    first: Integers  # (n,) vertex v's live arcs fill the slots first[v] to last[v] - 1
-    last: Integers  # (n,)
-    heads: Vertices  # (2m,) by slot
-    lengths: Floats  # (2m,) by slot
-    arc_in: Integers  # (2m,) by slot
-    slot_of: Integers  # (2m,) by arc
-    tails: Vertices  # (2m,) by arc
 
 
 class _Distances(NamedTuple):
@@ -70,13 +55,7 @@ def prune(graph: Graph, roots: Vertices, allowed: Floats, fixed: Graph, worth: F
     limit = np.ascontiguousarray(allowed.T[vertices])
     distance[distance > limit.max(axis=0, where=limit < np.inf, initial=0)] = np.inf  # of no use
 
-    tails = np.column_stack([edges.sources, edges.targets]).ravel()
-    arc_in = np.argsort(tails, kind="stable")
-    slot_of = np.empty_like(arc_in)
-    slot_of[arc_in] = np.arange(len(arc_in))
-    first, last = core.indptr[:-1].copy(), core.indptr[1:].copy()
-    arcs = _Arcs(first, last, tails[arc_in ^ 1], edges.weights[arc_in >> 1], arc_in, slot_of, tails)
-
+    arcs = arcs_of(core.n, edges, np.ones(core.m, np.bool_))
     named = edges.renumbered(vertices)
     settled = np.isfinite(edges_of(fixed, named.sources, named.targets).weights)
     untried = np.flatnonzero(~settled)
@@ -86,12 +65,12 @@ def prune(graph: Graph, roots: Vertices, allowed: Floats, fixed: Graph, worth: F
     passive = np.asarray(np.isinf(limit).all(axis=1))
     passive[local_roots] = passive[fixed.degrees()[vertices] > 0] = False
     _try_deleting(arcs, _Distances(local_roots, distance, limit), order, settled, passive, effort)
-    return merge(graph.n, [named[slot_of[::2] < last[edges.sources]]])
+    return merge(graph.n, [named[kept_edges(arcs)]])
 
 
 @kernel
 def _try_deleting(
-    arcs: _Arcs, distances: _Distances, order: Integers, settled: Mask, passive: Mask, effort: int
+    arcs: Arcs, distances: _Distances, order: Integers, settled: Mask, passive: Mask, effort: int
 ) -> None:
     """Delete each edge in turn, and put it back if some distance passes its limit.
 
@@ -117,7 +96,7 @@ def _try_deleting(
             continue
         settled[e] = True
         a, b, length = arcs.tails[2 * e], arcs.tails[2 * e + 1], arcs.lengths[arcs.slot_of[2 * e]]
-        _unlink(arcs, e)
+        unlink(arcs, e)
         changes, left, refused = 0, effort, False
         for turn in range(root_count):
             r = start + turn - (root_count if start + turn >= root_count else 0)
@@ -148,9 +127,9 @@ def _try_deleting(
         _settle_chain(arcs, e, refused, settled, passive)
 
 
-@_inlined
+@inlined
 def _find_affected(
-    arcs: _Arcs, distances: _Distances, scratch: _Scratch, r: int, a: int, b: int, left: int
+    arcs: Arcs, distances: _Distances, scratch: _Scratch, r: int, a: int, b: int, left: int
 ) -> tuple[int, int, bool]:
     """List the vertices that may have lost every shortest path from root r with the edge a-b.
 
@@ -189,8 +168,8 @@ def _find_affected(
     return count, left, refused
 
 
-@_inlined
-def _nearest_unaffected(arcs: _Arcs, distance: Floats, is_affected: Mask, r: int, v: int) -> float:
+@inlined
+def _nearest_unaffected(arcs: Arcs, distance: Floats, is_affected: Mask, r: int, v: int) -> float:
     """The shortest way from root r to v whose last step is from an unaffected vertex."""
     nearest = np.inf
     for slot in range(arcs.first[v], arcs.last[v]):
@@ -201,7 +180,7 @@ def _nearest_unaffected(arcs: _Arcs, distance: Floats, is_affected: Mask, r: int
 
 @kernel
 def _dijkstra(
-    arcs: _Arcs, distance: Floats, is_affected: Mask, r: int, heap: list[tuple[float, int]]
+    arcs: Arcs, distance: Floats, is_affected: Mask, r: int, heap: list[tuple[float, int]]
 ) -> None:
     """Settle the affected vertices, from a heap of (distance, vertex) that ends up empty."""
     while heap:
@@ -214,8 +193,8 @@ def _dijkstra(
                     heapq.heappush(heap, (further, u))
 
 
-@_inlined
-def _settle_chain(arcs: _Arcs, edge: int, kept: bool, settled: Mask, passive: Mask) -> None:
+@inlined
+def _settle_chain(arcs: Arcs, edge: int, kept: bool, settled: Mask, passive: Mask) -> None:
     """Keep or delete, with an edge, the rest of its chain through passive vertices of degree 2."""
     for arc in range(2 * edge, 2 * edge + 2):
         v, previous = arcs.tails[arc], edge
@@ -226,17 +205,4 @@ def _settle_chain(arcs: _Arcs, edge: int, kept: bool, settled: Mask, passive: Ma
             v, previous = arcs.tails[onward ^ 1], onward >> 1
             settled[previous] = True
             if not kept:
-                _unlink(arcs, previous)
-
-
-@_inlined
-def _unlink(arcs: _Arcs, edge: int) -> None:
-    """Move the edge's arcs just past their rows' ends, where raising `last` restores them."""
-    _, last, heads, lengths, arc_in, slot_of, tails = arcs
-    for arc in range(2 * edge, 2 * edge + 2):
-        last[tails[arc]] -= 1
-        here, end = slot_of[arc], last[tails[arc]]
-        other = arc_in[end]
-        arc_in[here], arc_in[end], slot_of[other], slot_of[arc] = other, arc, here, end
-        heads[here], heads[end] = heads[end], heads[here]
-        lengths[here], lengths[end] = lengths[end], lengths[here]
+                unlink(arcs, previous)

@@ -3,17 +3,22 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+import numpy as np
 
 from starmesh.coordinator import wire
 from starmesh.coordinator.site import Site, send_edges, site_task, task_code
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.search.packing import send_packed, unpack_edges, wire_size
 from starmesh.spanners.subgraphs import counts_hops, merge
+
+Reply = TypeVar("Reply")
 
 SMALL_SITE_BYTES = 128  # a site this small sends its edges at once: asking twice would cost more
 WORTHWHILE = 0.8  # of all edges' bytes: a wrong estimate costs more than a close one saves
-REFUSAL_BYTES = len(wire.encode((None,)))
+REFUSAL_BYTES = wire_size(None)
 
 
 class Overspent(Exception):
@@ -26,22 +31,29 @@ class Census:
 
     bytes: int
     edges: int
+    vertices: int  # at which a site has an edge, likewise once per site
     hops: bool
     largest: int  # the site with most bytes
     received: dict[int, Edges]
 
-    def fetch_everything(self, sites: Sites) -> Graph:
+    def ask_the_rest(self, sites: Sites, task: Callable[[Site], Reply]) -> list[Reply]:
+        """One round among the sites whose edges did not come with the census."""
         silent = {index: () for index in range(sites.count) if index not in self.received}
+        return list(sites.ask_each(task, silent).values())
+
+    def fetch_everything(self, sites: Sites, coded: bool = False) -> Graph:
+        """All edges. Coding them saves bytes, and takes a few microseconds per edge."""
         with sites.phase("edges"):
-            parts = sites.ask_each(send_edges, silent)
-        return merge(sites.n, [*self.received.values(), *parts.values()])
+            parts = self.ask_the_rest(sites, send_packed if coded else send_edges)
+        return merge(sites.n, [*self.received.values(), *map(unpack_edges, parts)])
 
 
 @site_task
-def describe(site: Site) -> Edges | tuple[int, int, bool]:
+def describe(site: Site) -> Edges | tuple[int, int, int, bool]:
     edges = site.edges()
-    size = len(wire.encode((edges,)))
-    return edges if size <= SMALL_SITE_BYTES else (size, len(edges), counts_hops(edges))
+    if (size := wire_size(edges)) <= SMALL_SITE_BYTES:
+        return edges
+    return size, len(edges), len(site.vertices), counts_hops(edges)
 
 
 def take_census(sites: Sites) -> Census:
@@ -50,11 +62,15 @@ def take_census(sites: Sites) -> Census:
         replies = sites.ask(describe)
     received = {index: reply for index, reply in enumerate(replies) if isinstance(reply, Edges)}
     rows = [
-        (0, len(reply), counts_hops(reply)) if isinstance(reply, Edges) else reply
+        (0, len(reply), len(np.union1d(reply.sources, reply.targets)), counts_hops(reply))
+        if isinstance(reply, Edges)
+        else reply
         for reply in replies
     ]
-    sizes, counts, hops = zip(*rows, strict=True)
-    return Census(sum(sizes), sum(counts), all(hops), sizes.index(max(sizes)), received)
+    sizes, edges, vertices, hops = zip(*rows, strict=True)
+    return Census(
+        sum(sizes), sum(edges), sum(vertices), all(hops), sizes.index(max(sizes)), received
+    )
 
 
 def capped_task(task: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,7 +79,7 @@ def capped_task(task: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(task)
     def capped(site: Site, limit: int, *arguments: Any) -> Any:
         reply = task(site, *arguments)
-        return reply if len(wire.encode((reply,))) <= limit else None
+        return reply if wire_size(reply) <= limit else None
 
     return site_task(capped)
 

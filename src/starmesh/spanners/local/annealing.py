@@ -1,0 +1,174 @@
+"""Simulated annealing on a spanner's paths: take out those through one place, and route them anew.
+
+Each pair holds one path, and an edge is kept while a path uses it. A move's work follows the pairs
+that it touches, so the same search runs on small graphs and large ones.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from starmesh.graphs.graph import Graph
+from starmesh.spanners.local.arcs import Arcs, inlined, kept_edges, link, unlink
+from starmesh.spanners.local.buying import edge_costs
+from starmesh.spanners.local.routing import Labels, Pairs, route, search_space
+from starmesh.spanners.subgraphs import edges_of, merge
+from starmesh.support.arrays import Floats, Integers, Mask, Vertices
+from starmesh.support.jit import kernel, wide
+
+# Tuned on other seeds of `benchmarks/spanners.py optimum` and `percent`.
+TEMPERATURE = 0.5  # at the start, in mean costs of a chain between two branches or ends
+NOISE = 0.3  # the most that a move adds to an edge's cost, as a part of it
+VERTEX_MOVES = 0.4  # the share of moves that take out all paths through an end of their edge
+NOISE_PERIOD = 1021  # edges
+MOST_CELLS = 10**7  # pairs × edges per path
+
+
+class _Paths(NamedTuple):
+    """The paths of p pairs, of at most w edges each."""
+
+    edges: Vertices  # (p, w + 1) a row is the number of edges, and then the edges
+    saved: Vertices  # (p, w + 1) the rows as they were before the move
+    uses: Integers  # (m,) the paths on each edge, and 1 more if it is fixed
+
+
+def anneal(
+    graph: Graph, spanner: Graph, fixed: Graph, pairs: Pairs, effort: int, rng: np.random.Generator
+) -> Graph:
+    """Search for a cheaper spanner, by the costs of `buying.edge_costs`.
+
+    Args:
+        graph: The edges to choose from.
+        spanner: A subgraph in which every pair has a short enough path.
+        fixed: A subgraph of that which must stay.
+        pairs: The pairs.
+        effort: When to stop, in arcs scanned. So the result does not depend on the machine's speed.
+        rng: Draws the moves.
+
+    Returns:
+        The cheapest subgraph met that has no more edges than `spanner`. A path in it may be too
+        long by rounding, so the caller checks.
+    """
+    edges, arcs, labels = search_space(graph, spanner)
+    costs, own = edge_costs(edges), kept_edges(arcs)
+    width = min(MOST_CELLS // len(pairs.rows), 2 * spanner.m + 8)
+    uses = np.isfinite(edges_of(fixed, edges.sources, edges.targets).weights).astype(np.int64)
+    rows, saved = np.zeros((2, len(pairs.rows), width + 1), np.int32)
+    branches = spanner.degrees()
+    branches[pairs.roots] += 1
+    chains = max(1, branches[branches != 2].sum() / 2)
+    heat = TEMPERATURE * costs[own].sum() / min(chains, len(pairs.rows) * 2, spanner.m)
+    noise = 1 + NOISE * rng.random(2 * NOISE_PERIOD)
+    _anneal(arcs, labels, pairs, _Paths(rows, saved, uses), costs, noise, own, heat, effort, rng)
+    return merge(graph.n, [edges[own]])
+
+
+@kernel
+def _anneal(
+    arcs: Arcs,
+    labels: Labels,
+    pairs: Pairs,
+    paths: _Paths,
+    costs: Floats,
+    noise: Floats,
+    best: Mask,
+    heat: float,
+    effort: int,
+    rng: np.random.Generator,
+) -> None:
+    """Cool from `heat` to 0. `best` is (m,): the subgraph of `arcs` at first, and the result."""
+    rows, saved, uses = paths
+    count, steps, most_edges = len(rows), labels.steps, 0
+    for pair in range(count):
+        label = route(arcs, labels, pairs, pair, pairs.bounds[pair], 0.0, costs, noise)
+        if steps[0] > effort or not _trace(labels, label, rows, pair):
+            return
+        _use(arcs, paths, costs, pair, wide(1))
+    size = 0
+    for e in range(len(best)):
+        most_edges += best[e]
+        size += uses[e] > 0
+        if best[e] and not uses[e]:
+            unlink(arcs, e)
+    moved = np.empty(count, np.int64)
+    excess, is_saved = 0.0, False  # the cost above the best's, and whether `best` is up to date
+    while steps[0] < effort:
+        steps[0] += 4
+        pair = int(rng.random() * count)
+        e = rows[pair, 1 + int(rng.random() * rows[pair, 0])]
+        if rows[pair, 0] == 0 or rng.random() * uses[e] > 1:  # all edges are equally likely
+            continue
+        v = arcs.tails[2 * e + (rng.random() < 0.5)] if rng.random() < VERTEX_MOVES else -1
+        taken = 0
+        for pair in range(count):
+            steps[0] += 1 + rows[pair, 0] // 4
+            for i in range(1, 1 + rows[pair, 0]):
+                f = rows[pair, i]
+                if f == e or (v >= 0 and (arcs.tails[2 * f] == v or arcs.tails[2 * f + 1] == v)):
+                    place = int(rng.random() * (taken + 1))
+                    moved[taken], moved[place] = moved[place], pair
+                    taken += 1
+                    break
+        change, growth = 0.0, 0
+        for pair in moved[:taken]:
+            _copy(rows, saved, pair)
+            paid, added = _use(arcs, paths, costs, pair, wide(-1))
+            change, growth = change + paid, growth + added
+        tolerance = -heat * (1 - steps[0] / effort) * np.log(1 - rng.random()) + 1e-9
+        shift, usual, done = int(rng.random() * NOISE_PERIOD), costs[e], 0
+        costs[e] = np.inf  # or the paths would mostly come back as they were
+        while done < taken and change <= tolerance:
+            pair, budget = moved[done], (tolerance - change) * (1 + NOISE)
+            factors = noise[shift : shift + NOISE_PERIOD]
+            label = route(arcs, labels, pairs, pair, pairs.bounds[pair], budget, costs, factors)
+            if not _trace(labels, label, rows, pair):
+                break
+            paid, added = _use(arcs, paths, costs, pair, wide(1))
+            change, growth, done = change + paid, growth + added, done + 1
+        costs[e] = usual
+        if done < taken or change > tolerance:
+            for i in range(taken):
+                if i < done:
+                    _use(arcs, paths, costs, moved[i], wide(-1))
+                _copy(saved, rows, moved[i])
+                _use(arcs, paths, costs, moved[i], wide(1))
+            continue
+        excess, size = excess + change, size + growth
+        if size <= most_edges and excess < (-1e-9 if is_saved else 1e-9):
+            excess, is_saved = 0.0, True
+            steps[0] += len(best) // 16
+            for e in range(len(best)):
+                best[e] = uses[e] > 0
+
+
+@inlined
+def _trace(labels: Labels, label: int, rows: Vertices, pair: int) -> bool:
+    """Write a label's path into the pair's row. False if there is none, or it does not fit."""
+    size = 0
+    while label > 0 and size + 1 < rows.shape[1]:
+        size += 1
+        rows[pair, size], label = labels.edge[label], labels.before[label]
+    rows[pair, 0] = size
+    return label == 0
+
+
+@inlined
+def _copy(source: Vertices, target: Vertices, pair: int) -> None:
+    for i in range(1 + source[pair, 0]):
+        target[pair, i] = source[pair, i]
+
+
+@kernel
+def _use(arcs: Arcs, paths: _Paths, costs: Floats, pair: int, sign: int) -> tuple[float, int]:
+    """Add a pair's path, or with sign -1 take it out. Returns the change in cost and in edges."""
+    cost, count = 0.0, 0
+    for i in range(1, 1 + paths.edges[pair, 0]):
+        e = wide(paths.edges[pair, i])
+        paths.uses[e] += sign
+        if paths.uses[e] == (sign > 0):
+            cost, count = cost + costs[e], count + 1
+            if sign > 0:
+                link(arcs, e)
+            else:
+                unlink(arcs, e)
+    return sign * cost, sign * count

@@ -1,0 +1,161 @@
+"""Shortest paths where sites hold regions: distances travel at the boundary, and then path edges.
+
+A site's *ports* are its vertices that another site has too, and the ends of pairs. The coordinator
+keeps each root's best distance to each port. A site hears those that fell, continues Dijkstra's
+algorithm from them in its region, and answers with those that it lowers. When none falls, they are
+exact. Paths are then traced back from site to site, for the pairs that are still too far apart.
+`region_site.py` is the sites' side.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from starmesh.coordinator.coding.sets import decode_set, encode_set
+from starmesh.graphs.graph import Edges, Graph
+from starmesh.spanners.demand import Demand
+from starmesh.spanners.local.distances import shortest_trees
+from starmesh.spanners.local.pruning import prune
+from starmesh.spanners.local.stretch import longest_allowed
+from starmesh.spanners.percent import Stretch
+from starmesh.spanners.search import region_site
+from starmesh.spanners.search.allowance import Allowance, Census
+from starmesh.spanners.search.packing import apply_falls, pack_falls, unpack_edges
+from starmesh.spanners.subgraphs import merge
+from starmesh.support.arrays import Floats, Integers, Mask, Vertices
+from starmesh.support.progress import report
+
+# These shape an estimate only. They are fitted to `benchmarks/spanners.py regions`.
+HOP_BYTES = 1.5  # per root and port of a site
+LENGTHS_SENT = 2.0  # likewise, each at the size of an edge
+PATH_EDGES = 3.0  # per square root of vertices × pairs
+SITE_BYTES = 2000  # the fixed parts of one site's messages
+WAVE_GROWTH = 2  # each wave of paths serves this many times the pairs of the one before
+
+
+@dataclass(frozen=True, eq=False)
+class _Ports:
+    vertices: Vertices  # (p,) rising
+    of_site: list[Integers]  # each site's, as places in `vertices`
+
+
+def regions_estimate(census: Census, demand: Demand, site_count: int, all_bytes: int) -> float:
+    """Roughly the bytes of `search_by_regions`, if all edges together take `all_bytes`."""
+    per_edge, ends = all_bytes / max(1, census.edges), len(demand.ends())
+    ports = 2 * max(0, census.vertices - demand.n) + ends
+    per_port = max(HOP_BYTES, 0 if census.hops else LENGTHS_SENT * per_edge)
+    path_edges = max(PATH_EDGES * math.sqrt(demand.n * demand.pair_count), ends)
+    distance_bytes = len(demand.roots) * ports * per_port
+    return distance_bytes + path_edges * max(per_edge, 1) + SITE_BYTES * site_count
+
+
+def search_by_regions(allowance: Allowance, demand: Demand, stretch: Stretch) -> Graph:
+    """A spanner from shortest paths alone, which meets the stretch with certainty.
+
+    Args:
+        allowance: Pays for the messages. `Overspent` is raised if it runs out.
+        demand: The pairs.
+        stretch: How much each distance may grow.
+    """
+    sites, n = allowance.sites, demand.n
+    with sites.phase("boundary"):
+        ports = _agree_on_ports(allowance, demand.ends())
+    fetched = spanner = merge(n, [])
+    for batch in demand.batches():
+        wanted = batch.wanted()[:, ports.vertices]
+        with sites.phase("distances"):
+            distances, finder = _settle(allowance, ports, batch.roots, wanted)
+        allowed = np.where(wanted, longest_allowed(distances, stretch), np.inf)
+        wave = len(batch.roots)
+        while len(far := np.flatnonzero(_between(fetched, batch.roots, ports.vertices) > allowed)):
+            report("Fetching paths")
+            closest = far[np.argsort(distances.flat[far], kind="stable")[:wave]]
+            with sites.phase("paths"):
+                paths = _fetch_paths(allowance, ports, finder, closest)
+            fetched, wave = merge(n, [fetched.edges(), paths]), wave * WAVE_GROWTH
+        limits = np.full((len(batch.roots), n), np.inf)
+        limits[:, ports.vertices] = allowed
+        spanner = prune(fetched, batch.roots, limits, spanner, np.ones(fetched.m))
+    return spanner
+
+
+def _agree_on_ports(allowance: Allowance, ends: Vertices) -> _Ports:
+    sites = allowance.sites
+    replies = [allowance.poll(region_site.list_vertices, index) for index in range(sites.count)]
+    held = [decode_set(reply, sites.n) for reply in replies]
+    is_port = np.bincount(np.concatenate(held), minlength=sites.n) > 1
+    is_port[ends] = True
+    for index, own in enumerate(held):
+        places = np.flatnonzero(is_port[own]).astype(np.int32)
+        allowance.poll(region_site.note_ports, index, encode_set(places, len(own)))
+    vertices = np.flatnonzero(is_port).astype(np.int32)
+    return _Ports(vertices, [np.searchsorted(vertices, own[is_port[own]]) for own in held])
+
+
+def _settle(
+    allowance: Allowance, ports: _Ports, roots: Vertices, wanted: Mask
+) -> tuple[Floats, Integers]:
+    """The (r, p) distances from roots to ports, and the site that found each, or -1.
+
+    They are exact up to each root's furthest target in the (r, p) `wanted`. As in Dijkstra's
+    algorithm, a root's search goes on at the site with the least distance that it has not heard.
+    """
+    count = len(roots)
+    distances, finder = np.full(wanted.shape, np.inf), np.full(wanted.shape, -1)
+    distances[np.arange(count), np.searchsorted(ports.vertices, roots)] = 0
+    agreed = [np.full((count, len(own)), np.inf) for own in ports.of_site]
+    started: set[int] = set()
+    while True:
+        report("Searching")
+        reach = distances.max(axis=1, where=wanted, initial=0)
+        current = [distances[:, own] for own in ports.of_site]
+        unheard = [
+            (new < old) & (new <= reach[:, None]) for new, old in zip(current, agreed, strict=True)
+        ]
+        least = np.array(
+            [
+                new.min(axis=1, where=fell, initial=np.inf)
+                for new, fell in zip(current, unheard, strict=True)
+            ]
+        )
+        turns = np.where(np.isfinite(least).any(axis=0), least.argmin(axis=0), -1)
+        if turns.max() < 0:
+            return distances, finder
+        index = int(np.bincount(turns[turns >= 0]).argmax())
+        falls = pack_falls(
+            agreed[index], current[index], unheard[index] & (turns == index)[:, None]
+        )
+        setup = None if index in started else count
+        started.add(index)
+        reply = allowance.poll(region_site.relax, index, falls, reach[turns == index], setup)
+        rows, columns = apply_falls(agreed[index], reply)
+        cells = rows, ports.of_site[index][columns]
+        lower = agreed[index][rows, columns] < distances[cells]
+        finder[cells] = np.where(lower, index, finder[cells])
+        distances[cells] = np.minimum(distances[cells], agreed[index][rows, columns])
+
+
+def _fetch_paths(allowance: Allowance, ports: _Ports, finder: Integers, cells: Integers) -> Edges:
+    """The new edges on the paths to some cells of the flattened (r, p) `finder`."""
+    count, visited = finder.shape[1], set()
+    while len(cells := cells[finder.flat[cells] >= 0]):
+        index = int(np.bincount(finder.flat[cells]).argmax())
+        own, here = ports.of_site[index], finder.flat[cells] == index
+        rows, places = np.divmod(np.unique(cells[here]), count)
+        entries = allowance.poll(
+            region_site.trace, index, rows * len(own) + np.searchsorted(own, places)
+        )
+        rows, places = np.divmod(entries, len(own))
+        cells = np.concatenate([cells[~here], rows * count + own[places]])
+        visited.add(index)
+    replies = [allowance.poll(region_site.send_traced, index) for index in sorted(visited)]
+    return Edges.concatenate(map(unpack_edges, replies))
+
+
+def _between(graph: Graph, roots: Vertices, targets: Vertices) -> Floats:
+    """The distances from roots to targets, which include them, in a graph with few edges."""
+    vertices = np.union1d(graph.touched(), targets)
+    starts = np.searchsorted(vertices, roots).astype(np.int32)
+    trees = shortest_trees(graph.induced(vertices), starts)
+    return trees.distances[:, np.searchsorted(vertices, targets)]

@@ -1,0 +1,52 @@
+"""The search by regions. test_searches.py checks its exactness beside the other searches."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from spanner_oracle import cases, stretch_of
+
+from starmesh.coordinator.sites import Sites
+from starmesh.graphs.assignment import by_edge, metis_owners
+from starmesh.graphs.families import road_like
+from starmesh.spanners import demand as demand_module
+from starmesh.spanners.local.stretch import max_stretch
+from starmesh.spanners.methods import build_spanner
+from starmesh.spanners.percent import Percent
+from starmesh.spanners.search.allowance import Allowance
+from starmesh.spanners.search.packing import apply_falls, pack_falls
+from starmesh.spanners.search.regions import search_by_regions
+
+
+@settings(max_examples=30)
+@given(st.data(), st.sampled_from([2, Percent(30)]))
+def test_the_stretch_holds_over_several_batches(data, stretch):
+    graph, sites, demand, table = data.draw(cases(data.draw(st.booleans())))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(demand_module, "BATCH_CELLS", 6 * graph.n)
+        spanner = search_by_regions(Allowance(sites, 10**9), demand, stretch)
+    percent = stretch != 2
+    assert stretch_of(graph, spanner, table, percent) <= (30 if percent else 2) + 1e-9
+
+
+@pytest.mark.parametrize("scale", [1, 0.1, 2.0**42, 1e300])
+def test_both_tables_follow_the_falls_exactly(scale):
+    rng = np.random.default_rng(0)
+    ours, theirs = np.full((2, 3, 20), np.inf)
+    for _ in range(4):
+        offers = rng.integers(1000, size=ours.shape) * float(scale)
+        expected = np.minimum(ours, offers)
+        apply_falls(theirs, pack_falls(ours, offers, offers < ours))
+        assert ours.tolist() == theirs.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("lengths", [False, True])
+def test_cheapest_leaves_most_roads_at_their_sites(lengths):
+    graph = road_like(300, np.random.default_rng(0), lengths)
+    sites = Sites.local(by_edge(graph, metis_owners(graph, 3), 3))
+    demand = demand_module.Demand.of_terminals(graph.n, range(7, graph.n, 15_013))
+    build_spanner(sites, demand, 0, "send-all")
+    everything = sites.take_ledger().total
+    spanner = build_spanner(sites, demand, "10%", "cheapest")
+    assert max_stretch(graph, spanner, demand, percent=True) <= 10
+    assert sites.ledger.total.bytes_sent < everything.bytes_sent / 5
