@@ -9,7 +9,7 @@ from starmesh.graphs.families import erdos_renyi, nearest_neighbours
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local import buying, pruning
 from starmesh.spanners.local.buying import buy_paths
-from starmesh.spanners.local.routing import pairs_by_distance
+from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.smallest import within_size_bound
 from starmesh.support.errors import InputError
@@ -60,10 +60,9 @@ def test_a_bought_path_has_the_fewest_new_edges(seed, stretch):
         if nx.path_weight(network, path, "weight") <= exact[0, 8] + stretch
     )
     allowed = allowed_table(graph, demand, stretch)
-    pairs = pairs_by_distance(demand.roots, exact[demand.roots], allowed, rising=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(buying, "LENGTH_WEIGHT", 0)
-        bought = buy_paths(graph, owned, pairs)
+        bought = buy_paths(graph, owned, shortest_trees(graph, demand.roots), demand, allowed)
     assert bought.m - owned.m == fewest
     assert stretch_of(graph, bought, table) <= stretch
 

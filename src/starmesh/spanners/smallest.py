@@ -33,7 +33,8 @@ POLISH_GROWTH = 4  # edges put back per edge of the spanner
 EFFORT_PER_SPARE = 10**4  # arcs that annealing scans, per edge that it might bring in
 SPARE_PER_EDGE = 10  # the most such edges that count, per edge of the spanner
 MOST_EFFORT = 5 * 10**7  # arcs in all, which is about a second
-MOST_SOURCE_PAIRS = 30_000  # with more, a sourcewise demand leaves annealing too few moves
+GREEDY_PAIRS, GREEDY_EDGES = 300_000, 10**6  # up to which the greedy spanner is one of the starts
+ANNEALED_SOURCE_PAIRS = 5000  # with more, a sourcewise demand leaves annealing too few moves
 ALL_CHOICES = 10**5  # edges, up to which annealing may use any
 
 
@@ -68,38 +69,32 @@ def shrink(known: Graph, demand: Demand, stretch: Stretch, seed: int) -> Graph:
     spanner = merge(n, [])
     for batch in demand.batches():
         report("Pruning")
-        exact = shortest_trees(measured, batch.roots)
+        fixed, exact = spanner, shortest_trees(measured, batch.roots)
         allowed = allowed_distances(exact, batch, stretch)
-        fixed = spanner
         candidate = merge(n, [sparse.edges(), fixed.edges()]) if fixed.m else sparse
-        by_pairs = demand.kind != "sources" or demand.pair_count <= MOST_SOURCE_PAIRS
-        if by_pairs:
-            pairs = pairs_by_distance(batch.roots, exact.distances, allowed, rising=False)
-        if demand.kind != "sources":
-            starts = [merge(n, [stars, fixed.edges()])]
-            if len(stars) and _is_scattered(demand):
-                starts.append(fixed)
-            bought = [buy_paths(candidate, own, pairs) for own in starts]
-            candidates = [mend(paths, exact, batch, allowed) for paths in bought]
+        if demand.kind == "sources":
+            starts = [candidate if hops else mend(fixed, exact, batch, allowed)]
         else:
-            candidates = [candidate if hops else mend(fixed, exact, batch, allowed)]
-        if not by_pairs:
+            owned = [merge(n, [stars, fixed.edges()])]
+            owned += [fixed] if len(stars) and _is_scattered(demand) else []
+            starts = [buy_paths(candidate, own, exact, batch, allowed) for own in owned]
+        if demand.pair_count <= GREEDY_PAIRS and known.m <= GREEDY_EDGES:
+            starts.append(buy_paths(known, fixed, exact, batch, allowed, greedily=True))
+        anneals = demand.kind != "sources" or demand.pair_count <= ANNEALED_SOURCE_PAIRS
+        if not anneals:
             del exact
-        pruned = [_pruned(each, batch, allowed, fixed) for each in candidates]
+        pruned = [_pruned(start, batch, allowed, fixed) for start in starts]
         spanner = _fewest(*(_polish(each, known, batch, allowed, fixed, rng) for each in pruned))
-        if by_pairs and spanner.m > fixed.m:
+        if anneals and spanner.m > fixed.m:
             report("Annealing")
             choices = _choices(known, candidate, spanner)
             effort = _effort(choices, spanner) * len(batch.roots) // len(demand.roots)
-            annealed = mend(
-                anneal(choices, spanner, fixed, pairs, effort, rng), exact, batch, allowed
-            )
-            spanner = _fewest(spanner, _pruned(annealed, batch, allowed, fixed))
-    return (
-        within_size_bound(spanner, measured, demand, additive_part(stretch), seed)
-        if hops
-        else spanner
-    )
+            pairs = pairs_by_distance(batch.roots, exact.distances, allowed)
+            found = mend(anneal(choices, spanner, fixed, pairs, effort, rng), exact, batch, allowed)
+            spanner = _fewest(spanner, _pruned(found, batch, allowed, fixed))
+    if hops:
+        return within_size_bound(spanner, measured, demand, additive_part(stretch), seed)
+    return spanner
 
 
 def _fewest(*spanners: Graph) -> Graph:

@@ -5,8 +5,9 @@ import numpy as np
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.arcs import Arcs, kept_edges, link
-from starmesh.spanners.local.distances import shortest_trees
+from starmesh.spanners.local.distances import Trees, shortest_trees
 from starmesh.spanners.local.routing import (
+    NO_PATH,
     TOO_HARD,
     Labels,
     Pairs,
@@ -42,42 +43,60 @@ def greedy_spanner(graph: Graph, demand: Demand, stretch: Stretch) -> Graph:
     for batch in demand.batches():
         exact = shortest_trees(graph, batch.roots)
         allowed = allowed_distances(exact, batch, stretch)
-        pairs = pairs_by_distance(batch.roots, exact.distances, allowed, rising=True)
-        spanner = mend(buy_paths(graph, spanner, pairs, shortest=True), exact, batch, allowed)
+        spanner = buy_paths(graph, spanner, exact, batch, allowed, greedily=True)
     return spanner
 
 
-def buy_paths(graph: Graph, owned: Graph, pairs: Pairs, shortest: bool = False) -> Graph:
-    """Give each pair in turn the cheapest path that is short enough. Owned edges are free.
+def buy_paths(
+    graph: Graph, owned: Graph, exact: Trees, batch: Demand, allowed: Floats, greedily: bool = False
+) -> Graph:
+    """Give each pair, longest first, the cheapest path that is short enough. Owned edges are free.
 
     Args:
         graph: The edges to choose from.
         owned: A subgraph to start with.
-        pairs: The pairs, in order.
-        shortest: Buy only shortest paths, as the classical greedy spanner does.
+        exact: The true distances from the batch's r roots, which guide the searches.
+        batch: The pairs.
+        allowed: (r, n) the longest that each path may be, infinite where none is wanted.
+        greedily: Go from the closest pair up, and buy only shortest paths.
 
     Returns:
-        `owned` and the paths. One may be missing or too long by rounding, so the caller checks.
+        `owned` and the paths, which meet the bounds with certainty.
     """
+    pairs = pairs_by_distance(batch.roots, exact.distances, allowed, rising=greedily)
     edges, arcs, labels = search_space(graph, owned)
-    _buy(arcs, labels, pairs, edge_costs(edges), np.array([0] if shortest else SLACK_SHARES, float))
-    return merge(graph.n, [edges[kept_edges(arcs)]])
+    shares = np.array([0] if greedily else SLACK_SHARES, float)
+    _buy(arcs, labels, pairs, edge_costs(edges), shares, np.full(allowed.shape, np.inf))
+    return mend(merge(graph.n, [edges[kept_edges(arcs)]]), exact, batch, allowed)
 
 
 @kernel
-def _buy(arcs: Arcs, labels: Labels, pairs: Pairs, costs: Floats, slack_shares: Floats) -> None:
-    """Add the paths to the subgraph of `arcs`. A pair that it already serves needs none."""
+def _buy(
+    arcs: Arcs, labels: Labels, pairs: Pairs, costs: Floats, slack_shares: Floats, served: Floats
+) -> None:
+    """Add the paths to the subgraph of `arcs`. A pair that it already serves needs none.
+
+    `served` is (r, n) and starts infinite. It takes the lengths of paths that are known to be in
+    the subgraph, so that a target next to an earlier one mostly needs no search.
+    """
     no_noise = np.ones(1)
     for pair in range(len(pairs.rows)):
-        bound = pairs.bounds[pair]
-        if route(arcs, labels, pairs, pair, bound, 0.0, costs, no_noise) >= 0:
+        bound, target, lengths = pairs.bounds[pair], pairs.targets[pair], served[pairs.rows[pair]]
+        for slot in range(arcs.first[target], arcs.last[target]):
+            lengths[target] = min(lengths[target], lengths[arcs.heads[slot]] + arcs.lengths[slot])
+        if lengths[target] <= bound:
             continue
-        least = min(bound, pairs.exact[pairs.rows[pair], pairs.targets[pair]] * ROUNDING)
-        for share in slack_shares:
+        label = route(arcs, labels, pairs, pair, bound, 0.0, costs, no_noise)
+        least = min(bound, pairs.exact[pairs.rows[pair], target] * ROUNDING)
+        for share in slack_shares[: 0 if label >= 0 else len(slack_shares)]:
             limit = least + share * (bound - least)
             label = route(arcs, labels, pairs, pair, limit, np.inf, costs, no_noise)
             if label != TOO_HARD:
-                while label > 0:
-                    link(arcs, wide(labels.edge[label]))
-                    label = labels.before[label]
                 break
+        total = labels.length[max(0, label)]
+        while label >= 0:
+            v = labels.vertex[label]
+            lengths[v] = min(lengths[v], total - labels.length[label])
+            if label > 0:
+                link(arcs, wide(labels.edge[label]))
+            label = labels.before[label] if label > 0 else NO_PATH

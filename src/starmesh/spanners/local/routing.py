@@ -44,8 +44,10 @@ class Labels(NamedTuple):
     steps: Integers  # (1,) counts the arcs scanned and labels made
 
 
-def pairs_by_distance(roots: Vertices, exact: Floats, allowed: Floats, rising: bool) -> Pairs:
-    """The pairs whose entry in the (r, n) table `allowed` is finite."""
+def pairs_by_distance(
+    roots: Vertices, exact: Floats, allowed: Floats, rising: bool = False
+) -> Pairs:
+    """The pairs whose entry in the (r, n) table `allowed` is finite, by default longest first."""
     rows, targets = np.nonzero(np.isfinite(allowed))
     order = np.argsort(exact[rows, targets] * (1 if rising else -1), kind="stable")
     rows, targets = rows[order], targets[order]
