@@ -3,6 +3,7 @@
 A block is a C-ordered (n, LANES) array of float32 or float64. In a kernel, `load` gives a row as
 one LLVM vector, which adds, subtracts, and multiplies with a vector or a scalar on its left.
 numba's own vectoriser leaves loops this short in memory, behind checks for overlap.
+With a `pointer` in place of a block, the index counts entries, and a row is the eight from there.
 """
 
 import operator
@@ -14,6 +15,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
+
+from starmesh.laplacian.pointers import address
 
 LANES = 8
 CACHE_LINE = 64  # bytes
@@ -35,12 +38,12 @@ def zero_blocks(count: int, n: int, dtype: DTypeLike) -> Block:
 
 def load(block: Block, v: Any) -> Block:
     """Row v, whose index is not checked."""
-    return np.array(block[v])
+    return np.array(block[v] if block.ndim == 2 else block[v : v + LANES])
 
 
 def store(block: Block, v: Any, row: Block) -> None:
     """Set row v, rounding to the block's precision."""
-    block[v] = row
+    block[v if block.ndim == 2 else slice(v, v + LANES)] = row
 
 
 def widened(row: Block) -> Block:
@@ -58,6 +61,16 @@ def larger(left: Block, right: Block) -> Block:
     return np.maximum(left, right)
 
 
+def beyond(row: Block, lane: int) -> Block:
+    """The row with 0 in this lane and the earlier ones, whatever they held."""
+    return np.where(np.arange(LANES) > lane, row, 0)
+
+
+def summed(row: Block) -> float:
+    """The sum of the lanes, added in pairs."""
+    return float(row.sum())
+
+
 class _Row(types.Type):
     def __init__(self, dtype: types.Float) -> None:
         self.dtype = dtype
@@ -72,7 +85,8 @@ class _RowModel(models.PrimitiveModel):
 
 
 def _is_block(block: types.Type) -> bool:
-    return isinstance(block, types.Array) and block.ndim == 2 and block.layout == "C"
+    is_matrix = isinstance(block, types.Array) and block.ndim == 2 and block.layout == "C"
+    return is_matrix or isinstance(block, types.CPointer)
 
 
 type_callable(load)(lambda _: lambda block, v: _Row(block.dtype) if _is_block(block) else None)
@@ -80,12 +94,16 @@ type_callable(store)(lambda _: lambda block, v, row: types.none if _is_block(blo
 type_callable(widened)(lambda _: lambda row: _Row(types.float64))
 type_callable(zeros_like)(lambda _: lambda row: row)
 type_callable(larger)(lambda _: lambda left, right: left if left == right else None)
+type_callable(beyond)(lambda _: lambda row, lane: row)
+type_callable(summed)(lambda _: lambda row: row.dtype)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     block, index = signature.args[:2]
-    data = context.make_array(block)(context, builder, arguments[0]).data
-    rows = builder.bitcast(data, context.get_value_type(_Row(block.dtype)).as_pointer())
+    kind = context.get_value_type(_Row(block.dtype)).as_pointer()
+    if isinstance(block, types.CPointer):
+        return builder.bitcast(address(context, builder, (block, index), arguments), kind)
+    rows = builder.bitcast(address(context, builder, (block,), arguments), kind)
     return builder.gep(rows, [context.cast(builder, arguments[1], index, types.intp)])
 
 
@@ -100,12 +118,12 @@ def _converted(context: Any, builder: Any, value: Any, source: Any, target: _Row
     return (builder.fpext if target.dtype == types.float64 else builder.fptrunc)(value, vector)
 
 
-@lower_builtin(load, types.Array, types.Integer)
+@lower_builtin(load, types.Any, types.Integer)
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.load(_address(context, builder, signature, arguments), align=4)
 
 
-@lower_builtin(store, types.Array, types.Integer, _Row)
+@lower_builtin(store, types.Any, types.Integer, _Row)
 def _store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     block, _, row = signature.args
     value = _converted(context, builder, arguments[2], row, _Row(block.dtype))
@@ -126,6 +144,24 @@ def _zeros_like(context: Any, builder: Any, signature: Any, arguments: Any) -> A
 @lower_builtin(larger, _Row, _Row)
 def _larger(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+
+@lower_builtin(beyond, _Row, types.Integer)
+def _beyond(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row, lane = signature.args
+    vector = context.get_value_type(row)
+    last = _converted(context, builder, arguments[1], lane, row)
+    later = builder.fcmp_ordered(">", vector([float(i) for i in range(LANES)]), last)
+    return builder.select(later, arguments[0], vector(None))
+
+
+@lower_builtin(summed, _Row)
+def _summed(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row, index = arguments[0], ir.IntType(32)
+    for distance in (4, 2, 1):
+        partners = ir.VectorType(index, LANES)([lane ^ distance for lane in range(LANES)])
+        row = builder.fadd(row, builder.shuffle_vector(row, row, partners))
+    return builder.extract_element(row, index(0))
 
 
 def _define(operation: Callable[..., Any], instruction: str) -> None:

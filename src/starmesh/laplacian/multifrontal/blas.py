@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
-LOWER, PLAIN, RIGHT, TRANSPOSED = map(ord, "LNRT")
+LOWER, PLAIN, TRANSPOSED = map(ord, "LNT")
 
 
 def _routine(name: str) -> Any:
@@ -22,6 +22,8 @@ def _routine(name: str) -> Any:
         ):
             if isinstance(kind, types.Array):
                 address = context.make_array(kind)(context, builder, value).data
+            elif isinstance(kind, types.CPointer):
+                address = value
             else:
                 cell = types.float64 if isinstance(kind, types.Float) else types.int32
                 address = cgutils.alloca_once_value(
@@ -39,4 +41,4 @@ def _routine(name: str) -> Any:
 
 
 # Each takes one tuple of the Fortran arguments.
-dgemm, dsyrk, dtrsm = map(_routine, ("dgemm", "dsyrk", "dtrsm"))
+dgemm, dsyrk = map(_routine, ("dgemm", "dsyrk"))

@@ -12,6 +12,7 @@ import numpy as np
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal import frontal
+from starmesh.laplacian.multifrontal.frontal import Scratch
 from starmesh.laplacian.multifrontal.plan import Plan
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.support import progress
@@ -52,36 +53,46 @@ def eliminate(graph: Graph, plan: Plan, keep_rows: bool = False) -> Elimination:
     kept = np.empty(sizes.sum() if keep_rows else 0)
     arena, pivots = np.empty(plan.arena_size), np.empty(fronts.first[-1])
 
-    def scratch(chosen: Vertices) -> tuple[Vertices, Floats]:
+    def workspace(chosen: Vertices) -> tuple[Vertices, Floats]:
         panels = kept if keep_rows else np.empty(sizes[chosen].max(initial=0))
         return np.empty(len(fronts.order), np.int32), panels
 
     def run_alone(chosen: Vertices, column: Vertices, panels: Floats) -> None:
-        frontal.eliminate_fronts(
-            fronts, chosen, graph.rows, scale, column, panels, panel_start, arena, pivots
-        )
+        numbers = panels, panel_start, keep_rows, arena, pivots, Scratch.of(len(column))
+        frontal.eliminate_fronts(fronts, chosen, graph.rows, scale, column, *numbers)
+
+    def assemble(f: int, panel: Floats, low: int, high: int) -> None:
+        scratch = Scratch.of(len(column))
+        frontal.assemble(fronts, f, graph.rows, scale, column, panel, arena, scratch, low, high)
 
     with serial_blas():
-        parallel_map(lambda chosen: run_alone(chosen, *scratch(chosen)), plan.subtrees)
-        column, panels = scratch(plan.trunk)
+        parallel_map(lambda chosen: run_alone(chosen, *workspace(chosen)), plan.subtrees)
+        column, panels = workspace(plan.trunk)
         for chosen, shared in trunk_steps(plan, "eliminating vertices"):
             if not shared:
                 run_alone(chosen, column, panels)
                 continue
             f = int(chosen[0])
             count, width = plan.shape(f)
-            panel = panels[panel_start[f] :]
+            panel, block = panels[panel_start[f] :], arena[fronts.block_start[f] :]
             frontal.number_columns(fronts, f, column)
-            fill = partial(frontal.assemble, fronts, f, graph.rows, scale, column, panel, arena)
-            in_pieces(fill, width, 30 * width**2, upper_triangle)
-            block = arena[fronts.block_start[f] :]
-            _eliminate_together(panel, block, width, pivots[fronts.first[f] :][:count])
+            fill, boundary = partial(assemble, f, panel), width - count
+            if fronts.is_thin[f]:
+                in_pieces(fill, count, 60 * count * width)
+            else:
+                in_pieces(fill, width, 30 * width**2, upper_triangle)
+            _eliminate_together(panel, width, pivots[fronts.first[f] :][:count])
+            if fronts.is_thin[f]:
+                frontal.leave_stars(panel, width, count, block)
+            else:
+                _mesh_together(block, boundary, boundary, boundary, panel[count:], width, count)
     return Elimination(plan, scale, pivots, arena, kept, panel_start)
 
 
 def trunk_steps(plan: Plan, activity: str, step: int = 1) -> Iterator[tuple[Vertices, bool]]:
     """Runs of small fronts, and large fronts by themselves, flagged as shared."""
-    trunk = plan.trunk[::step].copy()
+    if len(trunk := plan.trunk[::step].copy()) == 0:
+        return
     shared = plan.is_shared(trunk)
     spent = np.cumsum(plan.costs[trunk])
     large = np.flatnonzero(shared)
@@ -109,25 +120,23 @@ def upper_triangle(fraction: float) -> float:
     return 1 - float(np.sqrt(1 - fraction))
 
 
-def _eliminate_together(panel: Floats, block: Floats, width: int, pivots: Floats) -> None:
-    count = len(pivots)
+def _eliminate_together(panel: Floats, width: int, pivots: Floats) -> None:
+    count, tile = len(pivots), Scratch.of(0).tile
     for low in range(0, count, frontal.LEAF):
         high = min(low + frontal.LEAF, count)
-        frontal.eliminate_leaf(panel, width, low, high, high, pivots)
+        frontal.eliminate_leaf(panel, width, low, high, pivots, tile)
         _finish_together(panel, width, low, high)
         if high < count:
             span = frontal.pending_span(high)
             target, stars = panel[high * (width + 1) :], panel[(high - span) * width + high :]
             _mesh_together(target, width, min(span, count - high), width - high, stars, width, span)
-    boundary = width - count
-    _mesh_together(block, boundary, boundary, boundary, panel[count:], width, count)
 
 
 def _finish_together(panel: Floats, width: int, low: int, high: int) -> None:
     def finish(left: int, right: int) -> None:
-        frontal.finish_leaf(panel, width, low, high, high + left, high + right)
+        frontal.finish_leaf(panel, width, low, high, Scratch.of(0).tile, left, right)
 
-    in_pieces(finish, width - high, 4 * (high - low) ** 2 * (width - high))
+    in_pieces(finish, width - high, 2 * (high - low) ** 2 * (width - high))
 
 
 def _mesh_together(

@@ -53,4 +53,8 @@ def required_plan(graph: Graph, passes: float, job: str, advice: str) -> Plan:
 
 
 def _bytes_with_rows(graph: Graph, plan: Plan) -> int:
-    return plan.bytes + 8 * int(plan.panel_sizes.sum()) + 24 * graph.m
+    return (
+        max(plan.bytes, plan.with_all_blocks().bytes)
+        + 8 * int(plan.panel_sizes.sum())
+        + 24 * graph.m
+    )

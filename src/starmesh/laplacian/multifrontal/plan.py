@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.ordering import symbolic
-from starmesh.laplacian.ordering.choice import Ordering, positions
+from starmesh.laplacian.krylov.lanes import LANES
+from starmesh.laplacian.ordering.symbolic import Ordering, boundaries, positions
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.jit import kernel
 from starmesh.support.threads import thread_count
@@ -14,6 +14,11 @@ from starmesh.support.threads import thread_count
 SMALLEST_SHARED_COST = 2e7  # operations; below it, handing work to threads costs more than it saves
 SUBTREE_FRACTION = 1 / 12  # of all operations: smaller subtrees balance better but grow the trunk
 WIDEST_IN_SUBTREE = 1000  # boundary vertices; subtrees' blocks wait in memory for the trunk
+SMALL_FRONT = 192  # vertices; up to this width, a front is eliminated in the cache without BLAS
+THIN_PIVOTS = (
+    256  # the most of a thin front; with more, forming a block is a small part of the work
+)
+THIN_SAVING = 0.5  # of its block: the most that a thin front leaves, with what it passes on
 
 
 class Fronts(NamedTuple):
@@ -25,9 +30,10 @@ class Fronts(NamedTuple):
     boundary_start: Integers  # (fronts + 1,) where each front's boundary starts in `members`
     members: Vertices  # the boundaries end to end, each as rising positions
     columns: Vertices  # each member's column in the parent front
-    child: Vertices  # one child of each front, then one root; -1 for none
-    sibling: Vertices  # the next child of the same parent
-    block_start: Integers  # where the square of weights among the boundary lies in the arena
+    is_thin: Mask  # whether a front leaves its stars in place of its block; see `frontal`
+    source_start: Integers  # (fronts + 2,) where each front's part of `sources` starts
+    sources: Vertices  # each front's children, and the sources of those that are thin
+    block_start: Integers  # where what each front leaves lies in the arena
 
 
 class Plan(NamedTuple):
@@ -38,17 +44,20 @@ class Plan(NamedTuple):
     trunk: Vertices  # the fronts above those
     costs: Floats  # (fronts,) in operations
     arena_size: int  # in floats
-
-    @property
-    def panel_sizes(self) -> Integers:
-        """A front's panel has a row per pivot, and a column per pivot and boundary vertex."""
-        pivots = np.diff(self.fronts.first).astype(np.int64)
-        return pivots * (pivots + np.diff(self.fronts.boundary_start))
+    ordering: Ordering
+    panel_sizes: Integers  # a row per pivot, and a column per pivot and boundary vertex
 
     @property
     def bytes(self) -> int:
         """The memory for one elimination that does not keep its rows."""
         return 8 * (self.arena_size + int(self.panel_sizes.max(initial=0)))
+
+    def with_all_blocks(self) -> "Plan":
+        """The plan with no thin fronts, for a pass that hands blocks from parents to children."""
+        if not self.fronts.is_thin.any():
+            return self
+        fronts = self.fronts
+        return _scheduled(self.ordering, fronts.position, fronts.members, fronts.columns, 0)
 
     def shape(self, f: int) -> tuple[int, int]:
         """The rows and columns of one front's panel."""
@@ -69,23 +78,76 @@ def make_plan(graph: Graph, ordering: Ordering) -> Plan:
         graph: The graph. Only its pattern is read.
         ordering: From `best_ordering` for that graph.
     """
-    order, first, parent = ordering.order, ordering.first, ordering.parent
-    position = positions(order, graph.n)
-    boundary_start = np.concatenate([[0], np.cumsum(ordering.boundary)])
-    members, columns = symbolic.boundaries(
-        graph.indptr, graph.indices, order, position, first, parent, boundary_start
+    position = positions(ordering.order, graph.n)
+    return _scheduled(ordering, position, *boundaries(graph, ordering), THIN_PIVOTS)
+
+
+def _scheduled(
+    ordering: Ordering, position: Vertices, members: Vertices, columns: Vertices, thin_pivots: int
+) -> Plan:
+    first, parent = ordering.first, ordering.parent
+    boundary_start, panel_sizes, is_thin, left, costs = _sizes(
+        first, parent, ordering.boundary, ordering.costs, thin_pivots
     )
     threads = thread_count() if ordering.cost >= SMALLEST_SHARED_COST else 1
     largest = max(SUBTREE_FRACTION * ordering.cost, SMALLEST_SHARED_COST)
-    costs = np.where(ordering.boundary > WIDEST_IN_SUBTREE, np.inf, ordering.costs)
     root, load = _subtrees(parent, costs, largest)
-    owner = _assign_threads(root, load, np.argsort(-load, kind="stable"), threads)
-    child, sibling, block_start, arena_size = _lay_out(parent, ordering.boundary, owner, threads)
-    fronts = Fronts(
-        order, position, first, boundary_start, members, columns, child, sibling, block_start
-    )
-    *subtrees, trunk = (np.flatnonzero(owner == t).astype(np.int32) for t in range(threads + 1))
-    return Plan(fronts, subtrees, trunk, ordering.costs, arena_size)
+    owner = _assign_threads(root, load, (-load).argsort(kind="stable"), threads)
+    sources = _sources(parent, is_thin)
+    block_start, arena_size = _lay_out(parent, is_thin, *sources, left, owner, threads)
+    pattern = ordering.order, position, first, boundary_start, members, columns
+    fronts = Fronts(*pattern, is_thin, *sources, block_start)
+    *subtrees, trunk = ((owner == t).nonzero()[0].astype(np.int32) for t in range(threads + 1))
+    return Plan(fronts, subtrees, trunk, ordering.costs, arena_size, ordering, panel_sizes)
+
+
+@kernel
+def _sizes(
+    first: Vertices, parent: Vertices, boundary: Integers, costs: Floats, thin_pivots: int
+) -> tuple[Integers, Integers, Mask, Integers, Floats]:
+    """Choose the thin fronts.
+
+    Returns:
+        `boundary_start`, `panel_sizes` and `is_thin`; the floats that each front leaves; and the
+        costs, made infinite where a block is too wide to wait for the trunk.
+    """
+    count = len(parent)
+    starts, passed = np.zeros(count + 1, np.int64), np.zeros(count + 1, np.int64)
+    panels, left = np.empty(count, np.int64), np.empty(count, np.int64)
+    is_thin, costs = np.empty(count, np.bool_), costs.copy()
+    for f in range(count):
+        pivots, width = first[f + 1] - first[f], boundary[f]
+        starts[f + 1], panels[f] = starts[f] + width, pivots * (pivots + width)
+        is_thin[f] = (
+            width > SMALL_FRONT
+            and parent[f] < count
+            and pivots <= thin_pivots
+            and pivots * width + passed[f] <= THIN_SAVING * width**2
+        )
+        left[f] = width * (pivots if is_thin[f] else width)
+        passed[parent[f]] += left[f] + passed[f] * is_thin[f]
+        if left[f] + passed[f] * is_thin[f] > WIDEST_IN_SUBTREE**2:
+            costs[f] = np.inf
+    return starts, panels, is_thin, left, costs
+
+
+@kernel
+def _sources(parent: Vertices, is_thin: Mask) -> tuple[Integers, Vertices]:
+    """`Fronts.source_start` and `Fronts.sources`. The last part lists the roots."""
+    count = len(parent)
+    starts = np.zeros(count + 3, np.int64)
+    for f in range(count):
+        starts[parent[f] + 2] += 1 + starts[f + 2] * is_thin[f]
+    for f in range(count + 1):
+        starts[f + 2] += starts[f + 1]
+    sources = np.empty(starts[-1], np.int32)
+    for f in range(count):
+        above = f
+        while above == f or (above < count and is_thin[above]):
+            above = parent[above]
+            sources[starts[above + 1]] = f
+            starts[above + 1] += 1
+    return starts[:-1], sources
 
 
 @kernel
@@ -128,35 +190,38 @@ def _assign_threads(
 
 @kernel
 def _lay_out(
-    parent: Vertices, boundary: Integers, owner: Vertices, threads: int
-) -> tuple[Vertices, Vertices, Integers, int]:
+    parent: Vertices,
+    is_thin: Mask,
+    source_start: Integers,
+    sources: Vertices,
+    sizes: Integers,
+    owner: Vertices,
+    threads: int,
+) -> tuple[Integers, int]:
     """Each owner has two stacks, for even and odd depths, so a block never moves once written.
 
-    They grow towards each other from the two ends of the owner's part of the arena.
+    They grow towards each other from the two ends of the owner's part of the arena. Thin fronts add
+    no depth. Each block is padded, since it is written in whole vectors.
     """
     count = len(parent)
-    child, sibling = np.empty(count + 1, np.int32), np.empty(count, np.int32)
-    child[:] = -1
     stack = np.zeros(count + 1, np.int32)
     for f in range(count - 1, -1, -1):
-        sibling[f], child[parent[f]] = child[parent[f]], f
-        stack[f] = 2 * owner[f] + 1 - stack[parent[f]] % 2
+        is_level = parent[f] < count and is_thin[parent[f]]
+        stack[f] = 2 * owner[f] + (stack[parent[f]] + 1 - is_level) % 2
     height, peak = np.zeros(2 * threads + 2, np.int64), np.zeros(threads + 2, np.int64)
     block_start = np.empty(count, np.int64)
     for f in range(count):
         block_start[f] = height[stack[f]]
-        height[stack[f]] += boundary[f] ** 2
+        height[stack[f]] += sizes[f] + LANES
         peak[owner[f] + 1] = max(peak[owner[f] + 1], height[stack[f]] + height[stack[f] ^ 1])
-        below = child[f]
-        while below >= 0:
-            if owner[below] == owner[f]:
-                height[stack[below]] -= boundary[below] ** 2
-            below = sibling[below]
+        for link in range(source_start[f], 0 if is_thin[f] else source_start[f + 1]):
+            if owner[sources[link]] == owner[f]:
+                height[stack[sources[link]]] -= sizes[sources[link]] + LANES
     for thread in range(threads + 1):
         peak[thread + 1] += peak[thread]
     for f in range(count):
         if stack[f] % 2:
-            block_start[f] = peak[owner[f] + 1] - block_start[f] - boundary[f] ** 2
+            block_start[f] = peak[owner[f] + 1] - block_start[f] - sizes[f] - LANES
         else:
             block_start[f] += peak[owner[f]]
-    return child, sibling, block_start, peak[-1]
+    return block_start, peak[-1]

@@ -1,6 +1,6 @@
 """The graph that an elimination leaves: the roots' blocks, plus the edges between terminals."""
 
-from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,12 +8,23 @@ from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal.elimination import Elimination, in_pieces
 from starmesh.laplacian.multifrontal.plan import Fronts
+from starmesh.laplacian.pointers import pointer
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
-from starmesh.support.jit import borrowing_kernel, kernel
+from starmesh.support.jit import borrowing_kernel, kernel, wide
 
 STRIP = 16  # rows that are mirrored together, so that reading a column uses whole cache lines
-COST_PER_ENTRY = 100  # operations of elimination; decides only when threads share the work
+COST_PER_ENTRY = 60  # operations of elimination; decides only when threads share the work
+CROWDED = 16  # a row with more than one in this many terminals is scanned for rather than sorted
+
+
+class _Appearances(NamedTuple):
+    """Each terminal's places in the roots' boundaries, chained from the widest root down."""
+
+    head: Integers  # (terminals,) its first link, or 0
+    links: Integers  # rows of (next link, front, place in its boundary); row 0 has front -1
+    starts: Integers  # (terminals + 1,) where each row of the result may start
+    beyond: Integers  # (terminals,) at most how many neighbours lie outside its widest root
 
 
 class Remainder:
@@ -21,126 +32,213 @@ class Remainder:
 
     def __init__(self, graph: Graph, fronts: Fronts) -> None:
         self._graph, self._fronts = graph, fronts
-        self._latest, self._links, self._starts = _appearances(fronts, *graph.rows[:2])
-        self.most_entries = int(self._starts[-1])
+        roots = fronts.sources[fronts.source_start[-2] :]
+        widths = fronts.boundary_start[1:].take(roots) - fronts.boundary_start.take(roots)
+        count, total = len(fronts.order) - fronts.first[-1], widths.sum()
+        head, starts, beyond, seen = np.zeros((4, count + 1), np.int64)
+        self._places = _Appearances(head[:-1], np.empty((total + 1, 3), np.int64), starts, beyond)
+        _link(fronts, roots.take(widths.argsort(kind="stable")), self._places)
+        _reserve(fronts, graph.indptr, graph.indices, self._places, seen)
+        self.most_entries = int(starts[-1])
 
     def collect(self, done: Elimination) -> Graph:
         """The Schur complement that an elimination left; its vertex i is the i-th terminal."""
-        count = len(self._latest)
-        output = self._starts, np.empty(self.most_entries, np.int32), np.empty(self.most_entries)
+        count, size = len(self._places.head), self.most_entries
+        output = self._places.starts, np.empty(size, np.int32), np.empty(size)
         lengths = np.empty(count, np.int64)
-        sources = self._fronts, self._latest, self._links, self._graph.rows, done.arena
-        gather = partial(_gather, *sources, 1 / done.scale, output, lengths)
-        in_pieces(gather, count, COST_PER_ENTRY * self.most_entries)
+        sources = self._fronts, self._places, self._graph.rows, done.arena, 1 / done.scale
+
+        def gather(low: int, high: int) -> None:
+            scratch = np.zeros(count), np.empty(count + 1, np.int32)
+            _gather(*sources, *scratch, output, lengths, low, high)
+
+        in_pieces(gather, count, COST_PER_ENTRY * size)
         if lengths.min(initial=0) < 0:
             raise InputError("a weight of the result overflows; scale the weights down")
         indptr = _close_gaps(output, lengths)
         return Graph(indptr, output[1][: indptr[-1]], output[2][: indptr[-1]])
 
 
-@kernel
-def _appearances(
-    fronts: Fronts, indptr: Integers, indices: Vertices
-) -> tuple[Integers, Integers, Integers]:
-    """Chain each terminal's places in the roots' boundaries, and reserve space for its row.
+@borrowing_kernel
+def _boundary(fronts: Fronts, f: int) -> tuple[Vertices, int]:
+    start = pointer(fronts.boundary_start, f)
+    return pointer(fronts.members, start[0]), start[1] - start[0]
 
-    Returns:
-        Each terminal's last link or 0; the links as rows (previous link, front, place in its
-        boundary); and (terminals + 1,) where each row of the result may start.
-    """
-    free = fronts.first[-1]
-    count = len(fronts.order) - free
-    total, f = 0, fronts.child[-1]
-    while f >= 0:
-        total += fronts.boundary_start[f + 1] - fronts.boundary_start[f]
-        f = fronts.sibling[f]
-    latest, starts = np.zeros(count, np.int64), np.zeros(count + 1, np.int64)
-    links = np.empty((total + 1, 3), np.int64)
-    link, f = 0, fronts.child[-1]
-    while f >= 0:
-        members = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
-        for i in range(len(members)):
+
+@borrowing_kernel
+def _link(fronts: Fronts, narrowest_first: Vertices, places: _Appearances) -> None:
+    head, links, _, beyond = places
+    link, free, links[0, 1] = 0, fronts.first[-1], -1
+    for f in narrowest_first:
+        members, size = _boundary(fronts, wide(f))
+        for i in range(size):
             link, t = link + 1, members[i] - free
-            links[link, 0], links[link, 1], links[link, 2] = latest[t], f, i
-            latest[t] = link
-            starts[t + 1] += len(members) - 1
-        f = fronts.sibling[f]
+            links[link, 0], links[link, 1], links[link, 2] = head[t], f, i
+            head[t] = link
+            beyond[t] += size - 1
+
+
+@borrowing_kernel
+def _reserve(
+    fronts: Fronts, indptr: Integers, indices: Vertices, places: _Appearances, seen: Integers
+) -> None:
+    """Set `starts` and `beyond`. A crowded row is counted with care, so that it leaves no gap."""
+    head, links, starts, beyond = places
+    free, count = fronts.first[-1], len(head)
     for t in range(count):
-        v = fronts.order[free + t]
-        if starts[t + 1] < count - 1:
-            for u in indices[indptr[v] : indptr[v + 1]]:
-                starts[t + 1] += fronts.position[u] >= free
-        starts[t + 1] = starts[t] + min(starts[t + 1], count - 1)
-    return latest, links, starts
+        widest, v = links[head[t], 1], fronts.order[free + t]
+        within = _boundary(fronts, widest)[1] - 1 if head[t] else 0
+        beyond[t] -= within
+        link, seen[t] = 0, t + 1
+        if CROWDED * within > count:
+            link, beyond[t] = links[head[t], 0], 0
+        while link:
+            members, size = _boundary(fronts, links[link, 1])
+            for i in range(size):
+                u = members[i] - free
+                beyond[t] += (seen[u] != t + 1) & (links[head[u], 1] != widest)
+                seen[u] = t + 1
+            link = links[link, 0]
+        for other in indices[indptr[v] : indptr[v + 1]]:
+            u = pointer(fronts.position)[other] - free
+            if u >= 0:
+                beyond[t] += (seen[u] != t + 1) & (links[head[u], 1] != widest or widest < 0)
+        starts[t + 1] = starts[t] + min(within + beyond[t], count - 1)
 
 
-@kernel
+@borrowing_kernel
 def _gather(
     fronts: Fronts,
-    latest: Integers,
-    links: Integers,
+    places: _Appearances,
     rows: Rows,
     arena: Floats,
     unscale: float,
+    scratch: Floats,
+    neighbours: Vertices,
     output: Rows,
     lengths: Integers,
     low: int,
     high: int,
 ) -> None:
-    """Sum the rows of terminals low..high into their rows. An overflow gives a length of -1.
+    """Sum the rows of terminals low..high into `output`, which holds rows with gaps.
 
-    `latest` and `links` come from `_appearances`. `output` holds rows with gaps, and `lengths`
-    (terminals,) receives how much of each is used.
+    `lengths` (terminals,) receives how much of each is used, or -1 for an overflow. Both ends of an
+    edge add its terms in the same order.
     """
+    head, links, starts, beyond = places
     indptr, indices, weights = rows
-    free, count = fronts.first[-1], len(latest)
-    sums, found = np.zeros(count), np.empty(count + 1, np.int32)
+    free, count, found = fronts.first[-1], len(head), pointer(neighbours)
+    sums = pointer(scratch, -free)  # by position
     for t in range(low, high):
-        crowded = 16 * (output[0][t + 1] - output[0][t]) > count  # then a scan beats a sort
-        distinct, link = 0, latest[t]
-        while link > 0:
-            f, i = links[link, 1], links[link, 2]
-            members = fronts.members[fronts.boundary_start[f] : fronts.boundary_start[f + 1]]
-            size, block = len(members), arena[fronts.block_start[f] :]
+        ends, values = pointer(output[1], starts[t]), pointer(output[2], starts[t])
+        link, v, length = head[t], fronts.order[free + t], starts[t + 1] - starts[t]
+        is_crowded, distinct = CROWDED * length > count, 0
+        is_direct = is_crowded and beyond[t] == 0  # the widest root's row is the result's
+        while link:
+            members, size = _boundary(fronts, links[link, 1])
+            block, i = pointer(arena, fronts.block_start[links[link, 1]]), links[link, 2]
             if i % STRIP == 0 or members[i - 1] < free + low:
                 stop = min(size, i - i % STRIP + STRIP)
                 while members[stop - 1] >= free + high:
                     stop -= 1
                 _mirror(block, size, i, stop)
-            row = block[i * size : (i + 1) * size]
-            if not crowded:
+            row = pointer(block, i * size)
+            if is_direct and link == head[t]:
+                _copy_row(ends, values, members, row, i, size, free, unscale)
+            elif is_direct:
                 for j in range(size):
-                    found[distinct] = members[j] - free
-                    distinct += (sums[members[j] - free] == 0) & (row[j] * unscale > 0)
-            for j in range(size):
-                sums[np.uint32(members[j] - free)] += row[j] * unscale
+                    if j != i:
+                        values[_place(places, members[j] - free, t)] += row[j] * unscale
+            elif is_crowded:
+                for j in range(size):
+                    sums[members[j]] += row[j] * unscale
+            else:
+                for j in range(size):
+                    found[distinct], before = members[j], sums[members[j]]
+                    sums[members[j]] = after = before + row[j] * unscale
+                    distinct += (before == 0) & (after > 0)
             link = links[link, 0]
-        v = fronts.order[free + t]
         for e in range(indptr[v], indptr[v + 1]):
-            other = fronts.position[indices[e]] - free
-            if other >= 0:
-                found[distinct] = other
-                distinct += not crowded and sums[other] == 0
+            other = found[distinct] = pointer(fronts.position)[indices[e]]
+            if other >= free and is_direct:
+                values[_place(places, other - free, t)] += weights[e]
+            elif other >= free:
+                distinct += not is_crowded and sums[other] == 0
                 sums[other] += weights[e]
-        _shell_sort(found[:distinct])
-        neighbours, values = output[1][output[0][t] :], output[2][output[0][t] :]
-        end, finite = 0, True
-        for k in range(count if crowded else distinct):
-            place = np.uint32(k if crowded else found[k])
-            if sums[place] > 0:
-                neighbours[np.uint64(end)], values[np.uint64(end)] = place, sums[place]
-                finite &= sums[place] < np.inf
-                sums[place] = 0.0
-                end += 1
-        lengths[t] = end if finite else -1
+        if is_crowded and not is_direct:
+            length = _nonzeros(pointer(scratch), count, ends, values)
+            scratch[:] = 0.0
+        elif not is_crowded:
+            _shell_sort(found, distinct)
+            length = distinct
+            for k in range(distinct):
+                ends[k], values[k], sums[found[k]] = found[k] - free, sums[found[k]], 0.0
+        lengths[t] = _checked(ends, values, length)
+
+
+@borrowing_kernel
+def _place(places: _Appearances, u: int, t: int) -> int:
+    """Where u stands in t's row, if that is the row of the root that is the widest of both."""
+    return places.links[places.head[u], 2] - (u > t)  # type: ignore[no-any-return]
+
+
+@borrowing_kernel
+def _copy_row(
+    ends: Vertices,
+    values: Floats,
+    members: Vertices,
+    row: Floats,
+    diagonal: int,
+    size: int,
+    free: int,
+    unscale: float,
+) -> None:
+    for j in range(diagonal):
+        ends[j], values[j] = members[j] - free, row[j] * unscale
+    for j in range(diagonal, size - 1):
+        ends[j], values[j] = members[j + 1] - free, row[j + 1] * unscale
+
+
+@borrowing_kernel
+def _nonzeros(sums: Floats, count: int, ends: Vertices, values: Floats) -> int:
+    while count and not sums[count - 1] > 0:  # so that nothing is written past the last entry
+        count -= 1
+    end = 0
+    for u in range(count):
+        ends[end], values[end] = u, sums[u]
+        end += sums[u] > 0
+    return end
+
+
+@borrowing_kernel
+def _checked(ends: Vertices, values: Floats, length: int) -> int:
+    """A row's length once its zeros are dropped, or -1 if a weight overflowed."""
+    usual = 0
+    for j in range(length):
+        usual += (values[j] > 0) & (values[j] < np.inf)
+    if usual == length:
+        return length
+    end = 0
+    for j in range(length):
+        if values[j] == np.inf:
+            return -1
+        ends[end], values[end] = ends[j], values[j]
+        end += values[j] > 0
+    return end
 
 
 @borrowing_kernel
 def _mirror(block: Floats, size: int, top: int, bottom: int) -> None:
     """Complete rows top..bottom of a symmetric block with an empty diagonal."""
-    for j in range(bottom):
-        for i in range(max(top, j), bottom):
-            block[np.uint64(i * size + j)] = block[np.uint64(j * size + i)] if i > j else 0.0
+    corner = top & -8
+    for left in range(0, corner, 8):
+        for i in range(top, bottom):
+            for j in range(8):
+                block[i * size + left + j] = block[(left + j) * size + i]
+    for i in range(top, bottom):
+        for j in range(corner, i):
+            block[i * size + j] = block[j * size + i]
+        block[i * size + i] = 0.0
 
 
 @kernel
@@ -156,12 +254,12 @@ def _close_gaps(output: Rows, lengths: Integers) -> Integers:
 
 
 @borrowing_kernel
-def _shell_sort(values: Vertices) -> None:
+def _shell_sort(values: Vertices, length: int) -> None:
     """Quick on the nearly sorted lists here, and compiled in a fraction of `np.sort`'s time."""
-    gap = len(values)
+    gap = length
     while gap > 1:
         gap = max(1, gap * 3 // 8)
-        for i in range(gap, len(values)):
+        for i in range(gap, length):
             value, j = values[i], i
             while j >= gap and values[j - gap] > value:
                 values[j] = values[j - gap]

@@ -1,80 +1,34 @@
 """Choosing an elimination order. Dearer methods are tried only while they could pay off."""
 
-from dataclasses import dataclass, replace
-from operator import attrgetter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from operator import attrgetter, call
 
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.ordering import symbolic
 from starmesh.laplacian.ordering.coarsening import coarsened
-from starmesh.laplacian.ordering.dissection import search_levels, separator_depths
-from starmesh.laplacian.ordering.minimum_degree import ABSENT, FREE, KEPT, minimum_degree
-from starmesh.support.arrays import Floats, Integers, Vertices
+from starmesh.laplacian.ordering.dissection import Bisection, bisection, separator_depths
+from starmesh.laplacian.ordering.minimum_degree import minimum_degree
+from starmesh.laplacian.ordering.symbolic import Ordering, Tree, fronts_of, positions, tree_of
+from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.jit import kernel
+from starmesh.support.threads import parallel_map
 
+__all__ = ["COST_OF_ORDERING", "Ordering", "best_ordering", "positions"]
+
+ABSENT, FREE, KEPT = range(3)  # a vertex's role
 WIDEST_FRONT = 60_000  # such a front takes 29 GB, so ordering beyond it is pointless
 COST_OF_ORDERING = 2e3  # minimum degree, per stored entry, in operations of elimination
-# These trade the time spent on ordering against the fill that it saves.
+# These trade the time spent on ordering against the fill that it saves (benchmarks/kernels).
 HIGH_MEAN_DEGREE = 40  # from here, groups of similar vertices are ordered in place of vertices
 FEW_VERTICES = 24  # this few are taken as they come
 NEARLY_COMPLETE = 0.7  # and so is a graph with this fraction of all pairs
-WIDEST_LEVEL = 0.33  # of the vertices: a wider breadth-first level rules out dissection
 PIECES, ROUNDS = 200, 12  # dissection stops at n / PIECES vertices, or after this many cuts
-
-
-@dataclass(frozen=True)
-class Ordering:
-    """An elimination order with its fronts, numbered so that each subtree is one run."""
-
-    order: Vertices  # the vertices to eliminate, then the terminals
-    first: Vertices  # front f eliminates order[first[f] : first[f + 1]]
-    parent: Vertices  # the number of fronts, for a root
-    boundary: Integers  # how many later vertices each front touches
-    costs: Floats  # in floating-point operations
-
-    @property
-    def cost(self) -> float:
-        return float(self.costs.sum())
-
-    @property
-    def least_bytes(self) -> float:
-        """The widest front and the lists of boundaries, which any use of this order must hold."""
-        widest = float((np.diff(self.first) + self.boundary).max(initial=0))
-        return 8 * (widest**2 + float(self.boundary.sum()))
-
-
-@dataclass(frozen=True)
-class _Quotient:
-    """What the methods see: the graph itself or, if it is dense, its groups of similar vertices."""
-
-    graph: Graph
-    role: Vertices
-    sizes: Integers
-    group: Vertices | None
-    widest: int
-
-    @staticmethod
-    def of(graph: Graph, role: Vertices, widest: int) -> "_Quotient":
-        if len(graph.indices) < HIGH_MEAN_DEGREE * graph.n:
-            return _Quotient(graph, role, np.ones(graph.n, np.int64), None, widest)
-        coarse, group = coarsened(graph, role)
-        roles = np.empty(coarse.n, np.int32)
-        roles[group] = role
-        return _Quotient(coarse, roles, np.bincount(group), group, widest)
-
-    def expand(self, order: Vertices) -> Vertices:
-        if self.group is None:
-            return order
-        place = positions(order, self.graph.n)[self.group]
-        return np.argsort(place, kind="stable")[: self.sizes[order].sum()].astype(np.int32)
-
-
-def positions(order: Vertices, n: int) -> Vertices:
-    """Where each vertex stands in the order."""
-    position = np.full(n, len(order), np.int32)
-    position[order] = np.arange(len(order), dtype=np.int32)
-    return position
+FEWEST_TO_HALVE = 25_000  # stored entries; below it, a second thread saves less than it costs
+COST_PER_CUBED_CUT = 8  # operations of the whole elimination, as on 3-D meshes
+DEAREST_HALVING = 4  # that cost over the ordering's, up to which a poor cut loses little
 
 
 def best_ordering(
@@ -94,21 +48,29 @@ def best_ordering(
     role = _roles(*graph.components(), terminals)
     size, entries = np.count_nonzero(role == FREE), len(graph.indices)
     if size <= FEW_VERTICES or entries > NEARLY_COMPLETE * np.count_nonzero(graph.degrees()) ** 2:
-        return _analyse(graph, np.flatnonzero(role == FREE), terminals)
-    quotient = _Quotient.of(graph, role, widest=int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3))))
-    best = _analyse(graph, quotient.expand(_by_minimum_degree(quotient)), terminals)
+        return fronts_of(tree_of(graph, _having(role, FREE), terminals), terminals)
+    methods = _Methods.of(graph, terminals, role, int(min(WIDEST_FRONT, (3 * limit) ** (1 / 3))))
+    seen = methods.graph
 
-    def could_pay(cost_per_entry: float, cost_per_vertex: float) -> bool:
-        effort = cost_per_entry * len(quotient.graph.indices) + cost_per_vertex * quotient.graph.n
-        return passes * best.cost > effort + COST_OF_ORDERING * entries
+    def could_pay(cost: float, per_entry: float = 1.2e4, per_vertex: float = 6e4) -> bool:
+        effort = per_entry * len(seen.indices) + per_vertex * seen.n
+        return passes * cost > effort + COST_OF_ORDERING * entries
 
-    def better(order: Vertices) -> Ordering:
-        return min(best, _analyse(graph, quotient.expand(order), terminals), key=attrgetter("cost"))
+    def cheapest(found: list[Ordering], *untried: Callable[[], Ordering]) -> Ordering:
+        return min(found + parallel_map(call, untried), key=attrgetter("cost"))
 
-    if could_pay(1.2e4, 6e4) and not _is_small_world(quotient.graph):
-        best = better(_by_levels(quotient))
-        if could_pay(4e4, 2e6) and best.cost < 10 * min(limit, WIDEST_FRONT**3):
-            best = better(_by_metis(quotient))
+    halves = methods.halves if entries >= FEWEST_TO_HALVE else None
+    guess = COST_PER_CUBED_CUT * methods.size(halves.cut) ** 3 if halves else np.inf
+    if halves and could_pay(guess):
+        best = cheapest([], methods.by_minimum_degree, methods.by_levels)
+    else:
+        halved = passes * guess <= DEAREST_HALVING * COST_OF_ORDERING * len(seen.indices)
+        best = methods.by_halves(halves) if halves and halved else methods.by_minimum_degree()
+        if not (could_pay(best.cost) and methods.halves):
+            return best
+        best = cheapest([best], methods.by_levels, *[methods.by_minimum_degree] * halved)
+    if could_pay(best.cost, 4e4, 2e6) and best.cost < 10 * min(limit, WIDEST_FRONT**3):
+        best = cheapest([best], methods.by_metis)
     return best
 
 
@@ -125,52 +87,99 @@ def _roles(count: int, component: Vertices, terminals: Vertices) -> Vertices:
     return role
 
 
-def _analyse(graph: Graph, eliminated: Vertices | Integers, terminals: Vertices) -> Ordering:
-    pattern, free = (graph.indptr, graph.indices), len(eliminated)
-    order = np.concatenate([eliminated, terminals], dtype=np.int32)
-    parent = symbolic.elimination_tree(*pattern, order, positions(order, graph.n), free)
-    parent, order, descendant = symbolic.postordered(parent, order)
-    boundary = symbolic.boundary_sizes(
-        *pattern, order, positions(order, graph.n), parent, descendant
-    )
-    front, last, costs = symbolic.amalgamate(parent, boundary)
-    order, first = symbolic.grouped(front, len(last), order)
-    above = np.append(front, np.int32(len(last)))[parent[last]]
-    return Ordering(order, first, above, boundary[last].astype(np.int64), costs)
+def _having(role: Vertices, wanted: int) -> Vertices:
+    return (role == wanted).nonzero()[0].astype(np.int32)
 
 
-def _by_minimum_degree(quotient: _Quotient) -> Vertices:
-    """Hubs go last without being looked at, since each visit to one would scan its whole list."""
-    graph, role, degrees = quotient.graph, quotient.role.copy(), quotient.graph.degrees()
-    hubs = np.flatnonzero(degrees > 10 * max(graph.n**0.5, len(graph.indices) / graph.n))
-    role[hubs] = ABSENT
-    order = minimum_degree(graph.indptr, graph.indices, role, quotient.sizes, quotient.widest)
-    return np.concatenate([order, hubs[quotient.role[hubs] == FREE]], dtype=np.int32)
+@dataclass(frozen=True)
+class _Methods:
+    """Orders for `whole`, found on `graph`: the same or, if it is dense, its groups of vertices."""
 
+    whole: Graph
+    terminals: Vertices
+    widest: int
+    graph: Graph
+    role: Vertices
+    sizes: Integers | None = None
+    group: Vertices | None = None
 
-def _is_small_world(graph: Graph) -> bool:
-    """Expanders and social graphs have no small separators to look for."""
-    levels = search_levels(graph.indptr, graph.indices, int(graph.degrees().argmax()))
-    return bool(np.bincount(levels)[1:].max() > WIDEST_LEVEL * graph.n)
+    @staticmethod
+    def of(graph: Graph, terminals: Vertices, role: Vertices, widest: int) -> "_Methods":
+        if len(graph.indices) < HIGH_MEAN_DEGREE * graph.n:
+            return _Methods(graph, terminals, widest, graph, role)
+        coarse, group = coarsened(graph, role)
+        roles = np.empty(coarse.n, np.int32)
+        roles[group] = role
+        return _Methods(graph, terminals, widest, coarse, roles, np.bincount(group), group)
 
+    @cached_property
+    def halves(self) -> Bisection | None:
+        return bisection(self.graph, self.role == FREE)
 
-def _by_levels(quotient: _Quotient) -> Vertices:
-    graph, role = quotient.graph, quotient.role.copy()
-    depth = separator_depths(graph.indptr, graph.indices, role == FREE, graph.n // PIECES, ROUNDS)
-    cut = np.flatnonzero(depth).astype(np.int32)
-    role[cut] = KEPT
-    pieces = _by_minimum_degree(replace(quotient, role=role))
-    return np.concatenate([pieces, cut[np.argsort(-depth[cut], kind="stable")]])
+    def size(self, vertices: Vertices) -> int:
+        return len(vertices) if self.sizes is None else int(self.sizes[vertices].sum())
 
+    def by_minimum_degree(self) -> Ordering:
+        tree, is_exact = self._piece(_having(self.role, FREE), _having(self.role, KEPT))
+        return fronts_of(tree, self.terminals) if is_exact else self._analysed(tree.order)
 
-def _by_metis(quotient: _Quotient) -> Vertices:
-    import pymetis
+    def by_halves(self, halves: Bisection) -> Ordering:
+        """Minimum degree on each half at once, and then the cut as one front."""
+        cut, kept = halves.cut, np.append(halves.cut, _having(self.role, KEPT))
+        parts = [part for part in (halves.near, halves.far, halves.unreached) if len(part)]
+        found = parallel_map(partial(self._piece, kept=kept), parts)
+        order = np.concatenate([*(tree.order for tree, _ in found), cut])
+        if not (len(cut) and all(is_exact for _, is_exact in found)):
+            return self._analysed(order)
+        parents, start, top = [], 0, len(order) - len(cut)
+        for part, (tree, _) in zip(parts, found, strict=True):
+            above = len(order) if part is halves.unreached else top
+            parents.append(np.where(tree.parent < len(part), tree.parent + start, above))
+            start += len(part)
+        chain = np.arange(len(cut), dtype=np.int32)
+        parent = np.concatenate([*parents, top + 1 + chain])
+        boundary = np.concatenate([*(tree.boundary for tree, _ in found), halves.rim + chain[::-1]])
+        return fronts_of(Tree(order, parent, boundary), self.terminals)
 
-    vertices = np.flatnonzero(quotient.role == FREE).astype(np.int32)
-    inner = quotient.graph.induced(vertices)
-    if inner.m == 0:
-        return vertices
-    adjacency = pymetis.CSRAdjacency(inner.indptr, inner.indices.astype(np.int64))
-    return vertices[
-        np.asarray(pymetis.nested_dissection(adjacency, vweights=quotient.sizes[vertices])[0])
-    ]
+    def by_levels(self) -> Ordering:
+        depth = separator_depths(self.graph, self.role == FREE, self.graph.n // PIECES, ROUNDS)
+        cut, role = np.flatnonzero(depth).astype(np.int32), np.where(depth, KEPT, self.role)
+        pieces = self._piece(_having(role, FREE), _having(role, KEPT))[0].order
+        return self._analysed(np.append(pieces, cut[np.argsort(-depth[cut], kind="stable")]))
+
+    def by_metis(self) -> Ordering:
+        import pymetis
+
+        vertices = _having(self.role, FREE)
+        inner = self.graph.induced(vertices)
+        if inner.m == 0:
+            return self._analysed(vertices)
+        adjacency = pymetis.CSRAdjacency(inner.indptr, inner.indices.astype(np.int64))
+        sizes = np.ones(inner.n, np.int64) if self.sizes is None else self.sizes[vertices]
+        order = pymetis.nested_dissection(adjacency, vweights=sizes)[0]
+        return self._analysed(vertices[np.asarray(order)])
+
+    @cached_property
+    def _hubs(self) -> Vertices:
+        graph = self.graph
+        return np.flatnonzero(graph.degrees() > 10 * max(graph.n**0.5, 2 * graph.m / graph.n))
+
+    def _piece(self, free: Vertices, kept: Vertices) -> tuple[Tree, bool]:
+        """Minimum degree's tree, and whether more than its order holds for the whole graph.
+
+        Hubs go last without being looked at, since each visit to one would scan its whole list.
+        """
+        pattern, hubs = (self.graph.indptr, self.graph.indices), self._hubs
+        if len(hubs) == 0:
+            tree, is_narrow = minimum_degree(*pattern, free, kept, self.sizes, self.widest)
+            return tree, is_narrow and self.group is None
+        last = np.isin(free, hubs)
+        kept = kept[~np.isin(kept, hubs)]
+        tree, _ = minimum_degree(*pattern, free[~last], kept, self.sizes, self.widest)
+        return tree._replace(order=np.append(tree.order, free[last])), False
+
+    def _analysed(self, order: Vertices) -> Ordering:
+        if self.group is not None:
+            place = positions(order, self.graph.n)[self.group]
+            order = np.argsort(place, kind="stable")[: self.size(order)].astype(np.int32)
+        return fronts_of(tree_of(self.whole, order, self.terminals), self.terminals)

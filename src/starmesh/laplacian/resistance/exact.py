@@ -37,13 +37,18 @@ def scaled_resistances(graph: Graph, plan: Plan) -> tuple[Floats, int]:
 
 
 def _by_entry(graph: Graph, plan: Plan) -> tuple[Floats, int]:
+    plan = plan.with_all_blocks()
     done, fronts, sizes = eliminate(graph, plan, keep_rows=True), plan.fronts, plan.panel_sizes
     # Centre the range, since the resistance of a subnormal weight is not a float.
     centre = int(np.frexp([done.pivots.min(), done.pivots.max()])[1].sum()) // 2
     inverses = 1 / np.ldexp(done.pivots, -centre)
     arena, pattern, found = done.arena, (graph.indptr, graph.indices), np.zeros(2 * graph.m)
-    roots = fronts.members[fronts.boundary_start[:-1]] >= len(done.pivots)
-    arena[fronts.block_start[roots]] = 0  # each root's boundary is its component's one terminal
+    # A root's boundary is its component's terminal, or those of several that share the front.
+    roots = fronts.sources[fronts.source_start[-2] :]
+    starts, widths = fronts.block_start[roots], np.diff(fronts.boundary_start)[roots]
+    arena[starts] = 0
+    for start, width in zip(starts[widths > 1], widths[widths > 1], strict=True):
+        arena[start : start + width**2] = 0
     shared_arguments = pattern, done.panels, done.panel_start, inverses, arena, found
 
     def scratch(chosen: Vertices) -> tuple[Vertices, Floats]:
@@ -86,12 +91,10 @@ def _measure_together(
             in_pieces(
                 partial(metric.add_from_columns, *panel, top, low, end), end - low, operations
             )
-    below = int(fronts.child[f])
-    while below >= 0:
+    for below in fronts.sources[fronts.source_start[f] : fronts.source_start[f + 1]].tolist():
         size = int(fronts.boundary_start[below + 1] - fronts.boundary_start[below])
         copy_to_child = partial(metric.copy_to_child, fronts, f, below, resistances, arena)
         in_pieces(copy_to_child, size, 60 * size**2, upper_triangle)
-        below = int(fronts.sibling[below])
 
 
 @kernel

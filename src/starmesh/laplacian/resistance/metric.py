@@ -232,8 +232,7 @@ def measure_fronts(
                 add_from_rows(fractions, resistances, width, top, low, end, zero, width - low)
                 add_from_columns(fractions, resistances, width, top, low, end, zero, end - low)
         read_edges(fronts, f, pattern, column, resistances, found)
-        below = wide(fronts.child[f])
-        while below >= 0:
+        for link in range(fronts.source_start[f], fronts.source_start[f + 1]):
+            below = wide(fronts.sources[link])
             size = fronts.boundary_start[below + 1] - fronts.boundary_start[below]
             copy_to_child(fronts, f, below, resistances, arena, zero, size)
-            below = wide(fronts.sibling[below])

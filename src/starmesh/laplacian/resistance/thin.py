@@ -8,7 +8,8 @@ import numpy as np
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.ordering.minimum_degree import FREE, minimum_degree
+from starmesh.laplacian.ordering.minimum_degree import minimum_degree
+from starmesh.laplacian.ordering.symbolic import positions
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import kernel
 
@@ -28,10 +29,11 @@ def thin_resistances(graph: Graph, sources: Vertices, targets: Vertices) -> Floa
         return None
     if weights.max() > WIDEST_RANGE or weights.min() < 1 / WIDEST_RANGE:
         return None
-    roles, sizes = np.full(n, FREE, np.int32), np.ones(n, np.int64)
-    order = minimum_degree(graph.indptr, graph.indices, roles, sizes, HIGHEST_DEGREE)
-    position = np.empty(n, np.int32)
-    position[order] = np.arange(n, dtype=np.int32)
+    free = np.arange(n, dtype=np.int32)
+    order = minimum_degree(graph.indptr, graph.indices, free, free[:0], None, HIGHEST_DEGREE)[
+        0
+    ].order
+    position = positions(order, n)
     fits, factor = _factor(graph.rows, order, position, MOST_FILL * graph.m)
     values = np.empty(len(sources))
     if fits and _measure(*factor, position[sources], position[targets], values):

@@ -69,6 +69,7 @@ def schur_by_ordering(graph: Graph, ordering: Ordering, advice: str = _PAIRS_INS
     """The Schur complement on the vertices that an ordering leaves."""
     require_memory(ordering.least_bytes, "eliminating this graph", advice)
     plan = make_plan(graph, ordering)
+    require_memory(plan.bytes, "eliminating this graph", advice)
     remainder = Remainder(graph, plan.fronts)
     size = plan.bytes + remainder.most_entries * BYTES_PER_ENTRY
     require_memory(size, "eliminating this graph", advice)
