@@ -6,11 +6,16 @@ instructions of such loops. A pointer has no length, and its index is used as it
 
 from typing import Any, TypeVar
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 from numpy.typing import NDArray
+
+from starmesh.support.jit import borrowing_kernel
+
+CACHE_LINE = 64  # bytes
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -18,9 +23,16 @@ Array = TypeVar("Array", bound=NDArray[Any])
 def pointer(array: Array, offset: Any = 0) -> Array:
     """The address of an entry, counted from the start of a contiguous array or from a pointer.
 
-    It does not keep the array alive, so only a `borrowing_kernel` may take one.
+    Compiled code may also go backward from a pointer, with a negative offset or index. A pointer
+    does not keep the array alive, so only a `borrowing_kernel` may take one.
     """
     return array.reshape(-1)[offset:]  # type: ignore[return-value]
+
+
+@borrowing_kernel
+def aligned(array: Array) -> Array:
+    """A pointer to the array's first entry that begins a cache line."""
+    return pointer(array, -np.int64(array.ctypes.data) % CACHE_LINE // array.itemsize)
 
 
 def prefetch(array: NDArray[Any], offset: Any) -> None:

@@ -16,10 +16,9 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-from starmesh.laplacian.pointers import address
+from starmesh.laplacian.pointers import CACHE_LINE, address
 
 LANES = 8
-CACHE_LINE = 64  # bytes
 
 Block = NDArray[Any]  # of float32 or float64
 

@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
-LOWER, PLAIN, TRANSPOSED = map(ord, "LNT")
+LOWER, PLAIN, RIGHT, TRANSPOSED = map(ord, "LNRT")
 
 
 def _routine(name: str) -> Any:
@@ -41,4 +41,4 @@ def _routine(name: str) -> Any:
 
 
 # Each takes one tuple of the Fortran arguments.
-dgemm, dsyrk = map(_routine, ("dgemm", "dsyrk"))
+dgemm, dsyrk, dtrsm = map(_routine, ("dgemm", "dsyrk", "dtrsm"))

@@ -4,6 +4,7 @@ Work is cut into pieces by size alone, so every weight has the same bits on any 
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -49,7 +50,7 @@ def eliminate(graph: Graph, plan: Plan, keep_rows: bool = False) -> Elimination:
         The pivots, the weights left among the terminals, and the factor if it was kept.
     """
     fronts, sizes, scale = plan.fronts, plan.panel_sizes, lifting_scale(graph)
-    panel_start = np.cumsum(sizes) - sizes if keep_rows else np.zeros_like(sizes)
+    panel_start = sizes.cumsum() - sizes if keep_rows else np.zeros(len(sizes), np.int64)
     kept = np.empty(sizes.sum() if keep_rows else 0)
     arena, pivots = np.empty(plan.arena_size), np.empty(fronts.first[-1])
 
@@ -65,7 +66,7 @@ def eliminate(graph: Graph, plan: Plan, keep_rows: bool = False) -> Elimination:
         scratch = Scratch.of(len(column))
         frontal.assemble(fronts, f, graph.rows, scale, column, panel, arena, scratch, low, high)
 
-    with serial_blas():
+    with serial_blas() if plan.calls_blas else nullcontext():
         parallel_map(lambda chosen: run_alone(chosen, *workspace(chosen)), plan.subtrees)
         column, panels = workspace(plan.trunk)
         for chosen, shared in trunk_steps(plan, "eliminating vertices"):

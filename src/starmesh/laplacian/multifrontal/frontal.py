@@ -16,11 +16,11 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.csr import Rows
-from starmesh.laplacian.krylov.lanes import CACHE_LINE, LANES, load, store, zeros_like
+from starmesh.laplacian.krylov.lanes import LANES, load, store, zeros_like
 from starmesh.laplacian.multifrontal import tiles
 from starmesh.laplacian.multifrontal.blas import LOWER, PLAIN, TRANSPOSED, dgemm, dsyrk
 from starmesh.laplacian.multifrontal.plan import SMALL_FRONT, Fronts
-from starmesh.laplacian.pointers import pointer
+from starmesh.laplacian.pointers import aligned, pointer
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel, wide
 
@@ -38,8 +38,7 @@ class Scratch(NamedTuple):
 
     @staticmethod
     def of(widest: int) -> "Scratch":
-        tile = np.empty(TILE_SIZE + 2 * LANES)
-        return Scratch(tile[-tile.ctypes.data % CACHE_LINE // 8 :], np.empty(widest, np.int32))
+        return Scratch(np.empty(TILE_SIZE + LANES), np.empty(widest, np.int32))
 
 
 @borrowing_kernel
@@ -178,7 +177,7 @@ def _add_source(
             row, values = pointer(target, places[i] * stride), pointer(source, i * size + i + 1)
             _add_row(row, pointer(places, i + 1), values, size - i - 1)
         return
-    count, tile = fronts.first[below + 1] - fronts.first[below], pointer(scratch.tile)
+    count, tile = fronts.first[below + 1] - fronts.first[below], aligned(scratch.tile)
     for top in range(low, high, TILE_ROWS):
         height = min(TILE_ROWS, high - top)
         for left in range(top + 1, size, TILE_SIZE // TILE_ROWS):
@@ -243,9 +242,9 @@ def eliminate_leaf(
 
     Each row's weight beyond those is carried as one sum, so that the pivots are still exact.
     """
-    count, matrix, corner = high - low, pointer(tile), pointer(panel, low * (width + 1))
+    count, matrix, corner = high - low, aligned(tile), pointer(panel, low * (width + 1))
     stride, own = tiles.padded(count + 1), pointer(pivots, low)
-    tile[: stride * stride] = 0.0
+    tile[: stride * stride + LANES] = 0.0
     for k in range(count):
         target, source = pointer(matrix, k * stride + k + 1), pointer(corner, k * width + k + 1)
         _copy(target, source, count - k - 1)
@@ -259,8 +258,8 @@ def finish_leaf(
     panel: Floats, width: int, low: int, high: int, tile: Floats, left: int, right: int
 ) -> None:
     """Finish rows low..high in columns left..right, counted from `high`."""
-    count, matrix, corner = high - low, pointer(tile), pointer(panel, low * (width + 1))
-    tile[: LEAF * STRIP] = 0.0
+    count, matrix, corner = high - low, aligned(tile), pointer(panel, low * (width + 1))
+    tile[: LEAF * STRIP + LANES] = 0.0
     for j in range(count + left, count + right, STRIP):
         length = min(STRIP, count + right - j)
         for k in range(count):
@@ -316,7 +315,7 @@ def eliminate_fronts(
     scratch: Scratch,
 ) -> None:
     """Eliminate some fronts, children first, on one thread."""
-    matrix, zero = pointer(scratch.tile), wide(0)
+    matrix, zero = aligned(scratch.tile), wide(0)
     for index in range(len(chosen)):
         f = wide(chosen[index])
         count = wide(fronts.first[f + 1] - fronts.first[f])

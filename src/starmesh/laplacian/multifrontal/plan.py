@@ -13,6 +13,8 @@ from starmesh.support.threads import thread_count
 
 SMALLEST_SHARED_COST = 2e7  # operations; below it, handing work to threads costs more than it saves
 SUBTREE_FRACTION = 1 / 12  # of all operations: smaller subtrees balance better but grow the trunk
+SMALL_SUBTREE = 2e9  # operations; up to here, a larger fraction is allowed if it suits two threads
+SHARED_TIME = 0.65  # of a front that two threads share, over its time on one
 WIDEST_IN_SUBTREE = 1000  # boundary vertices; subtrees' blocks wait in memory for the trunk
 SMALL_FRONT = 192  # vertices; up to this width, a front is eliminated in the cache without BLAS
 THIN_PIVOTS = (
@@ -52,6 +54,10 @@ class Plan(NamedTuple):
         """The memory for one elimination that does not keep its rows."""
         return 8 * (self.arena_size + int(self.panel_sizes.max(initial=0)))
 
+    @property
+    def calls_blas(self) -> bool:
+        return len(self.trunk) > 0 or self.ordering.widest > SMALL_FRONT
+
     def with_all_blocks(self) -> "Plan":
         """The plan with no thin fronts, for a pass that hands blocks from parents to children."""
         if not self.fronts.is_thin.any():
@@ -90,15 +96,39 @@ def _scheduled(
         first, parent, ordering.boundary, ordering.costs, thin_pivots
     )
     threads = thread_count() if ordering.cost >= SMALLEST_SHARED_COST else 1
-    largest = max(SUBTREE_FRACTION * ordering.cost, SMALLEST_SHARED_COST)
-    root, load = _subtrees(parent, costs, largest)
-    owner = _assign_threads(root, load, (-load).argsort(kind="stable"), threads)
+    owner = _owners(ordering, costs, threads)
     sources = _sources(parent, is_thin)
     block_start, arena_size = _lay_out(parent, is_thin, *sources, left, owner, threads)
     pattern = ordering.order, position, first, boundary_start, members, columns
     fronts = Fronts(*pattern, is_thin, *sources, block_start)
     *subtrees, trunk = ((owner == t).nonzero()[0].astype(np.int32) for t in range(threads + 1))
     return Plan(fronts, subtrees, trunk, ordering.costs, arena_size, ordering, panel_sizes)
+
+
+def _owners(ordering: Ordering, costs: Floats, threads: int) -> Vertices:
+    """Each front's thread, or `threads` for the trunk, which does not depend on their number."""
+
+    def divided(largest: float, among: int) -> Vertices:
+        subtree, load = _subtrees(ordering.parent, costs, largest)
+        return _assign_threads(subtree, load, (-load).argsort(kind="stable"), among)
+
+    def time_on_two(largest: float) -> float:
+        return _time_on_two(divided(largest, 2), ordering.costs)
+
+    if ordering.cost < SMALLEST_SHARED_COST:
+        return divided(SMALLEST_SHARED_COST, threads)
+    least = SUBTREE_FRACTION * ordering.cost
+    larger = [size for size in (3 * least, 7 * least) if size <= SMALL_SUBTREE]
+    return divided(min([least, *larger], key=time_on_two) if larger else least, threads)
+
+
+@kernel
+def _time_on_two(owner: Vertices, costs: Floats) -> float:
+    busy = np.zeros(3)
+    for f in range(len(owner)):
+        is_shared = owner[f] == 2 and costs[f] >= SMALLEST_SHARED_COST
+        busy[owner[f]] += costs[f] * (SHARED_TIME if is_shared else 1)
+    return max(busy[0], busy[1]) + busy[2]
 
 
 @kernel

@@ -179,7 +179,7 @@ def _gather(
 @borrowing_kernel
 def _place(places: _Appearances, u: int, t: int) -> int:
     """Where u stands in t's row, if that is the row of the root that is the widest of both."""
-    return places.links[places.head[u], 2] - (u > t)  # type: ignore[no-any-return]
+    return places.links[places.head[u], 2] - (u > t)
 
 
 @borrowing_kernel

@@ -38,7 +38,7 @@ def factor(matrix: Floats, stride: int, height: int, count: int, pivots: Floats)
 @borrowing_kernel
 def root_of(pivot: float) -> float:
     """A pivot that is not positive passes nothing on."""
-    return np.sqrt(pivot) if pivot > 0 else np.inf  # type: ignore[no-any-return]
+    return np.sqrt(pivot) if pivot > 0 else np.inf
 
 
 @borrowing_kernel

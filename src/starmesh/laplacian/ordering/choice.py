@@ -160,7 +160,7 @@ class _Methods:
         return self._analysed(vertices[np.asarray(order)])
 
     @cached_property
-    def _hubs(self) -> Vertices:
+    def _hubs(self) -> Integers:
         graph = self.graph
         return np.flatnonzero(graph.degrees() > 10 * max(graph.n**0.5, 2 * graph.m / graph.n))
 

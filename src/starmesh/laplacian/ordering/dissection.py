@@ -7,6 +7,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.pointers import pointer
@@ -124,7 +125,7 @@ def _separates(indptr: Integers, indices: Vertices, level: Vertices, v: int) -> 
 
 @borrowing_kernel
 def _mark_sides(
-    indptr: Integers, indices: Vertices, level: Vertices, cut: int, side: Integers
+    indptr: Integers, indices: Vertices, level: Vertices, cut: int, side: NDArray[np.int8]
 ) -> int:
     """Set each allowed vertex's `side`, and count the rim."""
     rim = 0

@@ -14,6 +14,7 @@ the pivot that absorbed it, and its BEFORE is its own place in the order.
 """
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from starmesh.laplacian.ordering.symbolic import Tree
 from starmesh.laplacian.pointers import pointer
@@ -54,7 +55,7 @@ def minimum_degree(
     n, entries = len(vertices), _entries(indptr, vertices)
     weights = np.empty(0, np.int64) if sizes is None else sizes
     total = n if sizes is None else int(sizes[vertices].sum())
-    kind = np.int32 if 2 * entries + 2 * ROW * (total + 1) < 2**31 else np.int64
+    kind: DTypeLike = np.int32 if 2 * entries + 2 * ROW * (total + 1) < 2**31 else np.int64
     table, pool = np.zeros(ROW * (n + 1) + total + 1, kind), np.empty(2 * (entries + n + 1), kind)
     ring, seen, buckets = np.empty(n + 1, kind), np.zeros(n + 1, np.int64), np.zeros(BUCKETS, kind)
     name, (order, parent, boundary) = np.zeros(len(indptr) - 1, kind), Tree.empty(len(free))

@@ -51,10 +51,14 @@ class Ordering:
         return float(self.costs.sum())
 
     @cached_property
+    def widest(self) -> int:
+        """The most vertices in a front."""
+        return int((self.first[1:] - self.first[:-1] + self.boundary).max(initial=0))
+
+    @property
     def least_bytes(self) -> float:
         """The widest front and the lists of boundaries, which any use of this order must hold."""
-        widest = float((self.first[1:] - self.first[:-1] + self.boundary).max(initial=0))
-        return 8 * (widest**2 + float(self.boundary.sum()))
+        return 8.0 * (self.widest**2 + int(self.boundary.sum()))
 
 
 def positions(order: Vertices, n: int) -> Vertices:
@@ -87,7 +91,8 @@ def fronts_of(tree: Tree, terminals: Vertices) -> Ordering:
     order = np.concatenate((tree.order, terminals), dtype=np.int32)
     first, parent = np.empty(count + 1, np.int32), np.empty(count, np.int32)
     found = order, first, parent, np.empty(count, np.int64), np.empty(count)
-    _arrange(*tree, front, last, sizes, np.empty((4, count + 1), np.int32), *found)
+    scratch = np.empty((4, count + 1), np.int32)
+    _arrange(tree.order, tree.parent, tree.boundary, front, last, sizes, scratch, *found)
     return Ordering(*found)
 
 

@@ -4,9 +4,11 @@ import numpy as np
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
+from starmesh.laplacian.multifrontal import tiles
+from starmesh.laplacian.pointers import pointer
 from starmesh.laplacian.spread import lifting_scale
-from starmesh.support.arrays import Vertices
-from starmesh.support.jit import kernel
+from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.jit import borrowing_kernel, kernel
 
 LARGEST_DENSE = 200  # vertices; about where ordering starts to pay (benchmarks/kernels/small.py)
 
@@ -30,29 +32,25 @@ def _eliminate(rows: Rows, terminals: Vertices, scale: float) -> tuple[Rows, boo
         if place[v] == 0:
             place[v] = placed = placed + 1
         place[v] -= 1
-    matrix = np.zeros((n, n))
+    stride = tiles.padded(n)
+    matrix = np.zeros((stride, stride))
     for v in range(n):
         for e in range(indptr[v], indptr[v + 1]):
             matrix[place[v], place[indices[e]]] = weights[e] * scale
-    for k in range(free):
-        star, total = matrix[k, k + 1 :], 0.0
-        for j in range(len(star)):
-            total += star[j]
-        inverse = 1 / np.sqrt(total) if total > 0 else 0.0
-        for j in range(len(star)):
-            star[j] *= inverse
-        for i in range(len(star)):
-            factor = star[i]
-            if factor > 0:
-                target, later = matrix[k + 1 + i, k + 2 + i :], star[i + 1 :]
-                for j in range(len(later)):
-                    target[j] += factor * later[j]
+    _factor(matrix, n, free, np.empty(free))
+    unscale = 1 / scale
     starts, end, finite = np.zeros(count + 1, np.int64), 0, True
     neighbours, values = np.empty(count * count, np.int32), np.empty(count * count)
     for i in range(count):
         for j in range(count):
-            neighbours[end], values[end] = j, matrix[free + min(i, j), free + max(i, j)] / scale
+            neighbours[end], values[end] = j, matrix[free + min(i, j), free + max(i, j)] * unscale
+            values[end] = values[end] if i != j else 0.0
             finite &= values[end] < np.inf
             end += values[end] > 0
         starts[i + 1] = end
     return (starts, neighbours[:end], values[:end]), finite
+
+
+@borrowing_kernel
+def _factor(matrix: Floats, n: int, free: int, pivots: Floats) -> None:
+    tiles.factor(pointer(matrix), len(matrix), n, free, pointer(pivots))
