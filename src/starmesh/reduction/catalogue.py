@@ -22,8 +22,8 @@ def _entry(
 
 METHODS = dict(
     [
-        _entry("local-ss", "LocalSS", "published:local_ss", "epsilon", "weight_bits"),
-        _entry("local-sc", "LocalSC", "published:local_sc", "epsilon", "weight_bits"),
+        _entry("local-ss", "LocalSS", "published:local_ss", "epsilon", "weight_bits", "projected"),
+        _entry("local-sc", "LocalSC", "published:local_sc", "epsilon", "weight_bits", "projected"),
         _entry("certified", "Certified", "certified:certified", "epsilon"),
         _entry("budget", "Budget", "budget:within_budget", "budget", "weight_bits"),
         _entry("send-all", "Send all", "published:send_all", "coded", exact=True),

@@ -1,11 +1,14 @@
 """The protocols of Zhu, Liu and Bi, as published."""
 
 from dataclasses import replace
+from typing import Any
 
 from starmesh.coordinator.coding.edges import CodedEdges, code_edges
 from starmesh.coordinator.site import Site, send_edges, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.resistance.effective import leverages
+from starmesh.laplacian.resistance.projected import projected_leverages
 from starmesh.laplacian.schur.complement import schur_complement
 from starmesh.reduction.boundary import announce_kept, kept_vertices
 from starmesh.reduction.messages import error_of_bits, reduce_messages
@@ -29,7 +32,11 @@ def send_all(sites: Sites, terminals: Vertices, coded: bool = False) -> Graph:
 
 
 def local_ss(
-    sites: Sites, terminals: Vertices, epsilon: float, weight_bits: int | None = None
+    sites: Sites,
+    terminals: Vertices,
+    epsilon: float,
+    weight_bits: int | None = None,
+    projected: bool = False,
 ) -> Graph:
     """Theorem 4: each site sends a sparsifier of its own graph, in one round.
 
@@ -38,38 +45,61 @@ def local_ss(
         terminals: The vertices to keep.
         epsilon: The error, which holds with high probability and is not checked.
         weight_bits: If given, the same sample is rounded that finely and entropy-coded.
+        projected: Whether resistances come from 4·ln n Gaussian projections, as in the authors'
+            code. By default they are exact, unless a sketch costs less.
     """
-    return reduce_messages(sites.n, sites.ask(sparsify, epsilon, weight_bits), terminals)
+    parts = sites.ask(sparsify, *_request(epsilon, weight_bits, projected))
+    return reduce_messages(sites.n, parts, terminals)
 
 
 def local_sc(
-    sites: Sites, terminals: Vertices, epsilon: float, weight_bits: int | None = None
+    sites: Sites,
+    terminals: Vertices,
+    epsilon: float,
+    weight_bits: int | None = None,
+    projected: bool = False,
 ) -> Graph:
     """Algorithm 1: each site sends a sparsifier of its own Schur complement, in three rounds.
 
     The arguments and the promise are those of `local_ss`.
     """
     boundary = announce_kept(sites, terminals)
-    parts = sites.ask(reduce_and_sparsify, epsilon, weight_bits)
+    parts = sites.ask(reduce_and_sparsify, *_request(epsilon, weight_bits, projected))
     return reduce_messages(sites.n, parts, terminals, boundary.kept_by_site())
 
 
+def _request(epsilon: float, bits: int | None, projected: bool) -> tuple[Any, ...]:
+    """A task's arguments. The usual choice of resistances does not travel."""
+    return (epsilon, bits, True) if projected else (epsilon, bits)
+
+
 @site_task
-def sparsify(site: Site, epsilon: float, bits: int | None) -> Edges | CodedEdges:
-    smallest, rng = min(epsilon, SMALLEST_USUAL_EPSILON), site.rng("local-ss")
-    sampler = site.remembered("local-ss", smallest, lambda: Sampler.of(site.graph, smallest, rng))
+def sparsify(
+    site: Site, epsilon: float, bits: int | None, projected: bool = False
+) -> Edges | CodedEdges:
+    smallest = min(epsilon, SMALLEST_USUAL_EPSILON)
+
+    def prepare() -> Sampler:
+        scores = projected_leverages if projected else leverages
+        return Sampler.of(site.graph, smallest, site.rng("local-ss"), scores)
+
+    sampler = site.remembered("local-ss", (smallest, projected), prepare)
     return _rounded(sampler.sample(epsilon), bits)
 
 
 @site_task
-def reduce_and_sparsify(site: Site, epsilon: float, bits: int | None) -> Edges | CodedEdges:
+def reduce_and_sparsify(
+    site: Site, epsilon: float, bits: int | None, projected: bool = False
+) -> Edges | CodedEdges:
     kept, smallest = kept_vertices(site), min(epsilon, SMALLEST_USUAL_EPSILON)
 
     def reduce() -> Sampler:
-        sampler = Sampler.of(schur_complement(site.graph, kept), smallest, site.rng("local-sc"))
+        scores = projected_leverages if projected else leverages
+        complement = schur_complement(site.graph, kept)
+        sampler = Sampler.of(complement, smallest, site.rng("local-sc"), scores)
         return replace(sampler, edges=sampler.edges.renumbered(kept))
 
-    sampler = site.remembered("local-sc", (kept.tobytes(), smallest), reduce)
+    sampler = site.remembered("local-sc", (kept.tobytes(), smallest, projected), reduce)
     return _rounded(sampler.sample(epsilon), bits, kept)
 
 

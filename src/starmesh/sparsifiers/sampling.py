@@ -1,5 +1,6 @@
 """Spielman and Srivastava's sparsifier, with the constants of the paper's experiments."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from starmesh.support.arrays import Floats
 from starmesh.support.errors import InputError
 
 OVERSAMPLING = 4.0  # an edge's chance is this times leverage·ln(n)/ε², as published
+Scores = Callable[[Graph, Edges, np.random.Generator], Floats]  # finds the edges' leverages
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,11 @@ class Sampler:
     draws: Floats
 
     @staticmethod
-    def of(graph: Graph, smallest_epsilon: float, rng: np.random.Generator) -> "Sampler":
+    def of(
+        graph: Graph, smallest_epsilon: float, rng: np.random.Generator, scores: Scores = leverages
+    ) -> "Sampler":
         edges = graph.edges()
-        chances = leverages(graph, edges, rng)
+        chances = scores(graph, edges, rng)
         chances *= OVERSAMPLING * np.log(max(len(graph.touched()), 2))
         draws = rng.random(graph.m)
         kept = np.flatnonzero(draws * smallest_epsilon**2 < chances)

@@ -113,7 +113,7 @@ def sketched_resistances(graph: Graph, projections: int, rng: np.random.Generato
         potentials = solver.solve(demands, tolerance)
         for first in range(0, demands.shape[1], LANES):
             block = np.ascontiguousarray(potentials[:, first : first + LANES])
-            _add_squared_drops(edges.sources, edges.targets, block, total)
+            add_squared_drops(edges.sources, edges.targets, block, total)
     return total / projections
 
 
@@ -142,7 +142,7 @@ def smoothed_leverages(solver: IterativeSolver, rng: np.random.Generator) -> Flo
         # One step of Jacobi's method without a demand: D⁻¹A x = x - D⁻¹L x, and L x is the demand.
         potentials -= demands / strengths[:, None]
         squares = np.zeros(len(edges))
-        _add_squared_drops(edges.sources, edges.targets, potentials, squares)
+        add_squared_drops(edges.sources, edges.targets, potentials, squares)
         return squares
 
     far = sum(parallel_map(sketch, rng.spawn(SMOOTHED_BLOCKS))) * (edges.weights / projections)
@@ -151,7 +151,7 @@ def smoothed_leverages(solver: IterativeSolver, rng: np.random.Generator) -> Flo
 
 
 @summing_kernel
-def _add_squared_drops(
+def add_squared_drops(
     sources: Vertices, targets: Vertices, potentials: Floats, total: Floats
 ) -> None:
     """Add to each edge's `total` its squared drops in all columns of the (n, k) `potentials`."""
