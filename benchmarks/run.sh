@@ -22,8 +22,19 @@ if [[ ! -e $peers/installed ]]; then
 fi
 
 (($#)) || set -- benchmarks/kernels/{race,summary,growth}.py benchmarks/*.py
+failed=()
 for benchmark in "$@"; do
+  environment=main arguments=()
+  case $benchmark in
+  */*_inputs.py) continue ;; # a module of another benchmark
+  */congest.py) environment=pydistsim ;;
+  */blackboard.py) arguments=(compare) ;;
+  esac
   printf '\n## %s\n\n' "$benchmark"
-  [[ $benchmark == */congest.py ]] && environment=pydistsim || environment=main
-  PEERS_PYTHON=$peers/$environment/bin/python python "$benchmark"
+  PEERS_PYTHON=$peers/$environment/bin/python python "$benchmark" ${arguments[@]+"${arguments[@]}"} ||
+    failed+=("$benchmark")
 done
+if ((${#failed[@]})); then
+  echo "These benchmarks failed: ${failed[*]}" >&2
+  exit 1
+fi
