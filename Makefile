@@ -2,26 +2,32 @@ PYTHON ?= python3
 CORES ?= all
 CONFIG ?= config/default.yaml
 BIN := .venv/bin
-SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+STUDY := $(BIN)/starmesh study
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check --no-deps
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: run paper install test lint unit regression accept small-study reference bench
-.PHONY: minimum minimum-library minimum-study
+.PHONY: run paper redraw install test lint unit regression accept small-study drift
+.PHONY: reference lock bench minimum minimum-library minimum-study
 .NOTPARALLEL:
+.SILENT: run paper redraw .venv/installed
 
 run: install
-	$(SNAKEMAKE) --configfile $(CONFIG)
+	$(STUDY) run $(CONFIG) --cores $(CORES)
 
 # Only a finished paper study replaces the committed figures.
 paper: install
-	$(SNAKEMAKE) --configfile config/paper.yaml
-	cp -R results/paper/figures/* figures/
+	$(STUDY) run config/paper.yaml --cores $(CORES) --memory 16
+	$(STUDY) publish config/paper.yaml figures
+
+redraw: install
+	$(STUDY) redraw figures
 
 install: .venv/installed
 .venv/installed: requirements.lock pyproject.toml
+	echo "Installing the pinned environment into .venv"
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --require-hashes --no-deps -r requirements.lock
-	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	$(PIP) --require-hashes -r requirements.lock
+	$(PIP) --no-build-isolation --editable .
 	touch $@
 
 test: lint unit regression
@@ -37,20 +43,31 @@ lint: install
 reference: install
 	$(BIN)/python -m starmesh.studies.reference --write
 
+# The second lock is for projects from `starmesh init`: the same versions, without the tools.
+COMPILE := $(BIN)/uv pip compile pyproject.toml --quiet --universal --python-version 3.11 \
+  --generate-hashes --no-header --no-annotate
+lock: install
+	$(COMPILE) --all-extras --group dev -o requirements.lock
+	$(COMPILE) --extra study --constraints requirements.lock -o src/starmesh/cli/project/requirements.lock
+
 # Two workers fill the cores, and more BLAS threads would only wait for each other.
 unit minimum-library minimum-study: export OPENBLAS_NUM_THREADS := 1
 unit: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 regression: small-study
-	$(BIN)/starmesh study check config/regression.yaml tests/baselines
+	$(STUDY) check config/regression.yaml tests/baselines
 
 accept: small-study
-	$(BIN)/starmesh study accept config/regression.yaml tests/baselines
+	$(STUDY) accept config/regression.yaml tests/baselines
 
 small-study: install
 	rm -rf results/regression
-	$(SNAKEMAKE) --configfile config/regression.yaml --quiet rules progress
+	$(STUDY) run config/regression.yaml --cores $(CORES)
+
+# This needs the manifest that `make paper` writes, and then belongs among the targets of `test`.
+drift: install
+	$(STUDY) verify config/paper.yaml figures
 
 # The oldest versions that pyproject.toml allows. The study extra rules out the oldest NumPy.
 STUDY_TESTS := tests/studies tests/test_manual.py tests/graphs/test_datasets.py \

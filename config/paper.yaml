@@ -3,6 +3,7 @@ extends: config/default.yaml
 output: results/paper
 
 schur:
+  compare_resistances: true
   datasets:
     sculpture: &sculpture
       kind: photo
@@ -71,7 +72,7 @@ schur:
     kernels: {dataset: [circles, gaussians, sculpture]}
     table-2: &table
       dataset: beach
-      methods: local-sc
+      methods: {use: local-sc, projected: true}  # as the authors ran it, and cheaper than exact
       epsilon: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
       show: table
     table-3: {<<: *table, dataset: sculpture-11m}

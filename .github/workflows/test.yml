@@ -27,7 +27,7 @@ jobs:
           cache: pip
           cache-dependency-path: requirements.lock
       - run: make test
-      - name: Keep the figures that differ
+      - name: Keep the logs, and the figures that differ
         if: failure()
         uses: actions/upload-artifact@v4
         with:
@@ -35,6 +35,7 @@ jobs:
           path: |
             results/regression/differences
             results/regression/figures
+            results/regression/logs
           if-no-files-found: ignore
 
   minimum-versions:

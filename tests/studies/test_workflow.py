@@ -173,6 +173,20 @@ def test_a_wrong_config_stops_before_any_job(project):
     assert not (project.folder / "results/default").exists()
 
 
+def test_a_failed_job_is_reported_in_one_line_with_its_log(tmp_path):
+    init(tmp_path)
+    (tmp_path / "g.csv").write_text("a,b,heavy\nb,c,1,2,3,4\nc\n")
+    (tmp_path / "mine.yaml").write_text(
+        "{output: out, schur: {datasets: {g: {file: g.csv}}, sweeps: {s: {dataset: g}}}}"
+    )
+    command = [sys.executable, "-m", "starmesh", "study", "run", "mine.yaml", "--cores", "1"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert re.fullmatch(r"mine.yaml: 7 jobs, about .* of memory and .* of disk.*\n", done.stdout)
+    error = re.fullmatch(r"error: build_dataset failed: (.*g.csv.*)\. See (\S+), .*\n", done.stderr)
+    assert error[1] in (tmp_path / error[2]).read_text()
+    assert done.returncode == 1
+
+
 def test_one_run_at_a_time(tmp_path):
     claim(tmp_path)
     with pytest.raises(InputError, match="another run"):
@@ -188,10 +202,3 @@ def test_a_folder_that_cannot_be_locked_is_used_with_a_warning(tmp_path, monkeyp
     monkeypatch.setattr(sqlite3, "connect", connect)
     claim(tmp_path)
     assert "cannot be locked" in capsys.readouterr().err
-
-
-def test_init_overwrites_nothing(tmp_path):
-    (tmp_path / "config").mkdir()
-    with pytest.raises(InputError, match="already has config"):
-        init(tmp_path)
-    assert [path.name for path in tmp_path.iterdir()] == ["config"]

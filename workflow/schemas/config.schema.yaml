@@ -540,6 +540,17 @@ $defs:
         - type: array
           items: {type: boolean}
         - {type: 'null'}
+      matrix:
+        description: As [`--matrix`](files.md).
+        default: null
+        anyOf:
+        - enum: [adjacency, laplacian]
+          type: string
+        - type: array
+          items:
+            enum: [adjacency, laplacian]
+            type: string
+        - {type: 'null'}
       kind:
         default: file
         anyOf:
@@ -1072,6 +1083,13 @@ $defs:
             anyOf:
             - {$ref: '#/$defs/Sweep'}
             - {type: 'null'}
+        - {type: 'null'}
+      compare_resistances:
+        description: Rerun the scored sweeps with the authors' projected resistances, and compare the
+          errors.
+        default: false
+        anyOf:
+        - {type: boolean}
         - {type: 'null'}
     title: SchurStudy
     type: object

@@ -11,7 +11,7 @@ from starmesh.support.errors import InputError
 if TYPE_CHECKING:
     from starmesh.studies.results import Results
 
-HELP = "Guard a study's figures against changes, or set two studies side by side."
+HELP = "Run a study, guard its figures against changes, publish them, or compare two studies."
 STUDY = "A study's config file, or its output folder."
 Study = Annotated[Path, typer.Argument(metavar="STUDY", help=STUDY)]
 Baselines = Annotated[
@@ -20,6 +20,92 @@ Baselines = Annotated[
         metavar="[BASELINES]", help="Their folder; by default baselines/ and the output's name."
     ),
 ]
+Config = Annotated[Path, typer.Argument(metavar="CONFIG", help="A study's config file.")]
+Published = Annotated[Path, typer.Argument(metavar="FOLDER", help="Of the published figures.")]
+
+
+def run(
+    config: Config = Path("config/default.yaml"),
+    cores: Annotated[str, typer.Option(metavar="N", help="How many cores to use.")] = "all",
+    memory: Annotated[
+        float | None,
+        typer.Option(metavar="GB", min=0.1, help="For the jobs that run side by side."),
+    ] = None,
+) -> None:
+    """Run or resume a study on this machine, with an estimate first and a progress bar.
+
+    Snakemake's own output goes to a log.
+
+    Example:
+      starmesh study run mine.yaml --cores 2
+    """
+    if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
+        raise InputError(f"--cores takes `all` or a whole number from 1, not {cores!r}")
+    _require_extra()
+    from starmesh.studies.pipeline.runner import run_study
+
+    run_study(config, None if cores == "all" else int(cores), memory)
+
+
+def publish(config: Config, folder: Published = Path("figures")) -> None:
+    """Make a folder hold exactly a finished study's figures, raw runs and manifest.
+
+    Figures that the study no longer makes are removed. The folder's README.md stays.
+
+    Example:
+      starmesh study publish config/paper.yaml figures
+    """
+    _require_extra()
+    from starmesh.studies.publication import publish as publication
+
+    manifest, removed = publication.publish(config, folder)
+    stale = f", and removed {len(removed):,} stale files" if removed else ""
+    typer.echo(f"Wrote {len(manifest['exhibits'])} figures and tables to {folder}{stale}.")
+    if manifest["modified"]:
+        typer.echo("warning: the code has uncommitted changes, as the manifest says", err=True)
+
+
+def redraw(folder: Published = Path("figures")) -> None:
+    """Draw published figures again from their stored runs, without running a protocol.
+
+    Example:
+      starmesh study redraw figures
+    """
+    _require_extra()
+    from starmesh.cli.feedback import end_progress
+    from starmesh.studies.publication import redraw as redrawing
+
+    changed = redrawing.redraw(folder)
+    end_progress()
+    typer.echo(f"Redrew {folder}; {len(changed) or 'no'} files changed.")
+
+
+def verify(
+    config: Config,
+    folder: Published = Path("figures"),
+    seconds: Annotated[
+        float,
+        typer.Option(min=0, help="CPU time for each family's sample."),
+    ] = 10,
+) -> None:
+    """Check that published figures have not drifted from the code, by recomputing a sample.
+
+    The status is 1 if they have.
+
+    Example:
+      starmesh study verify config/paper.yaml figures
+    """
+    _require_extra()
+    from starmesh.cli.feedback import end_progress
+    from starmesh.studies.publication import drift
+
+    findings = list(drift.verify(config, folder, seconds))
+    end_progress()
+    for subject, changes in findings:
+        typer.echo("\n    ".join([f"{'differs' if changes else 'same':8}{subject}", *changes]))
+    if any(changes for _, changes in findings):
+        typer.echo(f"{folder} has drifted. Publish it again, or redraw it if no run differs.")
+        raise typer.Exit(1)
 
 
 def check(study: Study, baselines: Baselines = None) -> None:
@@ -72,7 +158,7 @@ def compare(
     typer.echo(table.to_csv(index=False) if as_csv else differences(table), nl=False)
 
 
-SUBCOMMANDS = (check, accept, compare)
+SUBCOMMANDS = (run, check, accept, compare, publish, redraw, verify)
 
 
 def _guard(study: Path, baselines: Path | None, accepting: bool) -> None:
@@ -90,9 +176,13 @@ def _guard(study: Path, baselines: Path | None, accepting: bool) -> None:
         raise typer.Exit(1)
 
 
-def _results(study: Path) -> "Results":
+def _require_extra() -> None:
     if find_spec("snakemake") is None:
         raise InputError("studies need the `study` extra: install starmesh[study]")
+
+
+def _results(study: Path) -> "Results":
+    _require_extra()
     from starmesh.studies.results import Results
 
     return Results.of(study)

@@ -60,6 +60,12 @@ def load_study(config: dict[str, Any]) -> Study:
         raise InputError(f"the config is not valid: {faults}") from None
 
 
+def written_settings(config: Path) -> dict[str, Any]:
+    """A config file's settings as written, with `extends` applied and without `output`."""
+    settings = _with_base({"extends": config}, seen=())
+    return {key: value for key, value in settings.items() if key != "output"}
+
+
 def _with_base(config: dict[str, Any], seen: tuple[Path, ...]) -> dict[str, Any]:
     own = {key: value for key, value in config.items() if key != "extends"}
     if "extends" not in config:

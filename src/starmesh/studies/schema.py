@@ -3,6 +3,7 @@
 Pydantic describes settings as the models hold them. This describes them as users write them.
 """
 
+import json
 from typing import Any
 
 import yaml
@@ -24,8 +25,10 @@ def config_schema() -> str:
     schema["properties"] = {"extends": extends} | schema["properties"]
     schema["anyOf"] = [{"required": ["output"]}, {"required": ["extends"]}]
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | schema
-    text = yaml.dump(schema, Dumper=_Unaliased, sort_keys=False, allow_unicode=True, width=100)
-    return HEADER + text
+    unshared = json.loads(json.dumps(schema))  # or YAML would have anchors
+    return HEADER + yaml.safe_dump(
+        unshared, sort_keys=False, allow_unicode=True, width=100, default_flow_style=None
+    )
 
 
 def _rewrite(model: Schema, has_axes: bool) -> None:
@@ -66,13 +69,3 @@ def _as_written(field: Schema) -> list[Schema]:
 
 def _any_of(options: list[Schema]) -> Schema:
     return options[0] if len(options) == 1 else {"anyOf": options}
-
-
-class _Unaliased(yaml.SafeDumper):
-    """Writes a value that occurs twice out twice, and one without nesting on one line."""
-
-    def __init__(self, *arguments: Any, **options: Any) -> None:
-        super().__init__(*arguments, **options | {"default_flow_style": None})
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True

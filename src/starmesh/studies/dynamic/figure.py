@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from starmesh.reduction.dynamic.catalogue import METHODS as DYNAMIC_METHODS
@@ -9,7 +10,7 @@ from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.series import named_with, parameters
 from starmesh.studies.exhibits.style import GREY, draw_series, finish, panels
 from starmesh.studies.exhibits.tables import number, read_runs, summarise
-from starmesh.studies.schur.summary import span, varying
+from starmesh.studies.schur.summary import EIGENVALUES, listed, span, varying
 
 PANELS = {
     "bytes_sent": "bytes sent in all",
@@ -48,13 +49,16 @@ def plot_dynamic(runs: list[Path], notes: str) -> Exhibit:
 
     last = summary[summary["updates"] == updates].set_index(["dataset", "method"])
     last["worst"] = rows.groupby(["dataset", "method"])["error"].max()
-    findings = [_finding(str(name), last.loc[str(name)], labels) for name, _ in datasets]
-    caption = (
-        f"{updates:,} insertions, deletions and weight changes at "
-        f"{span(rows['sites'])} sites, with ε = {span(epsilons)}. "
-        f"{' '.join(findings)} LocalSC's error is measured just "
-        f"before each rerun, and errors above 2ε are off the plot. {notes}"
+    definitions = (
+        "An update inserts an edge at one site, deletes one or changes its weight. The edges lie "
+        f"at {span(rows['sites'])} sites, and the coordinator keeps the Schur complement on the "
+        "terminals within ε. Dynamic sends a change only when a site's check asks for one, "
+        "forwarding sends each update with a rounded weight, and random walks are the paper's "
+        f"method. Bytes include the start. Error is max(λmax - 1, 1 - λmin), {EIGENVALUES}. It is "
+        f"measured every {span(rows['interval'])} updates, for LocalSC just before each rerun, and "
+        f"above 2ε it is off the plot. {notes}"
     )
+    caption = _finding(last, labels, updates, span(epsilons))
     headings = {
         "edges_sent": "Edges",
         "update_edges_sent": "Edges since the start",
@@ -65,14 +69,28 @@ def plot_dynamic(runs: list[Path], notes: str) -> Exhibit:
     table = last[list(headings)].rename(columns=headings).reset_index(names=["Dataset", "Method"])
     table["Method"] = [labels[method] for method in table["Method"]]
     title = "Dynamic graphs: traffic and error against updates"
-    return Exhibit(title, caption.strip(), summary, finish(figure, legend_columns=3), table)
+    figure = finish(figure, legend_columns=3)
+    return Exhibit(title, caption, summary, figure, table, definitions=definitions)
 
 
-def _finding(dataset: str, last: pd.DataFrame, labels: dict[str, str]) -> str:
-    """The first method's bytes and error, and the others' bytes beside them."""
-    first, sent = last.index[0], last["bytes_sent"]
-    others = [f"{labels[name]} {number(sent[name] / sent[first])}×" for name in last.index[1:]]
+def _finding(last: pd.DataFrame, labels: dict[str, str], updates: int, epsilon: str) -> str:
+    """The first method's bytes beside those of its strongest rival on each graph, and its error."""
+    first = last.index[0][1]
+    sent = last["bytes_sent"].unstack("method")
+    rivals = sent.drop(columns=first)
+    ratios = (rivals.min(axis=1) / sent[first]).dropna()
+    if ratios.empty:
+        return f"{labels[first]} has no rival here."
+    names = listed((labels[name] for name in rivals.loc[ratios.index].idxmin(axis=1)), "or")
+    where = f"on {ratios.index[0]}"
+    if len(ratios) > 1:
+        where = (
+            f"in the geometric mean of {len(ratios)} graphs, from {number(ratios.min())}× on "
+            f"{ratios.idxmin()} to {number(ratios.max())}× on {ratios.idxmax()}"
+        )
     return (
-        f"On {dataset}, {labels[first]} sends {number(sent[first])} bytes in all, at a measured "
-        f"error of at most {number(last['worst'][first])}. Beside that: {'; '.join(others)}."
+        f"Over {updates:,} updates, the strongest rival ({names}) sends "
+        f"{number(np.exp(np.log(ratios).mean()))}× the bytes of {labels[first]} {where}. "
+        f"The largest error measured for {labels[first]} is "
+        f"{number(last['worst'].xs(first, level='method').max())}, at ε = {epsilon}."
     )

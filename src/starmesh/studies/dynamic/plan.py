@@ -1,13 +1,19 @@
 """The jobs on graphs that change. The Schur family's jobs prepare graphs, sites and terminals."""
 
+import math
+
 from starmesh.reduction.catalogue import METHODS
 from starmesh.reduction.dynamic import catalogue
 from starmesh.studies.dynamic.config import DynamicStudy
 from starmesh.studies.graphs.dataset import notes_of
 from starmesh.studies.pipeline.plan import FIGURE, Cost, Job, slug
 from starmesh.studies.schur.config import SchurStudy
+from starmesh.studies.schur.cost import ROW_BYTES
 from starmesh.studies.schur.plan import cases
 from starmesh.studies.settings import points_of
+
+SECONDS_PER_UPDATE = 7e-4  # per method, in the mean of the four graphs of config/paper.yaml
+SAMPLED_UPDATES = 1000  # that the check for drift follows
 
 
 def dynamic_jobs(study: DynamicStudy, schur: SchurStudy | None, seed: int) -> list[Job]:
@@ -19,8 +25,12 @@ def dynamic_jobs(study: DynamicStudy, schur: SchurStudy | None, seed: int) -> li
     for case in (case for setting in settings for case in cases(setting, study.runs, seed)):
         for point in points_of(axes):
             varied = {key: value for key, value in point.items() if len(axes[key]) > 1}
-            once = case.cost(requests=2)  # most of the time goes to reruns
-            seconds = once.seconds * (1 + study.updates / point["interval"])
+            once = case.size.protocols([], runs=1)
+            measurements, methods = 1 + study.updates // point["interval"], len(study.methods)
+            seconds = SECONDS_PER_UPDATE * study.updates * methods
+            seconds += measurements * (7 * case.size.elimination + methods * case.size.check)
+            stored = ROW_BYTES * measurements * (methods + 1) * len(case.runs) / 1e6
+            sampled = point["interval"] * math.ceil(SAMPLED_UPDATES / point["interval"])
             job = Job(
                 "dynamic.runs:run_dynamic",
                 f"dynamic/{case.name}{slug(varied)}",
@@ -35,9 +45,10 @@ def dynamic_jobs(study: DynamicStudy, schur: SchurStudy | None, seed: int) -> li
                     "seed": seed,
                 },
                 uses=[str(entry.function) for entry in entries],
-                cost=Cost(4 * once.megabytes, seconds, once.threads),
+                cost=Cost(4 * once.megabytes, seconds * len(case.runs), once.threads, stored),
                 stage="runs",
                 runs_of="dynamic",
+                sample={"updates": min(study.updates, sampled)},
             )
             runs.append(job)
     notes = {"notes": notes_of(section.datasets, study.dataset)}

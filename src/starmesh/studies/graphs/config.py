@@ -20,7 +20,7 @@ from pydantic import (
 from starmesh.io.options import DEFAULTS, ReadOptions
 from starmesh.studies.choice import checked_parameters
 from starmesh.studies.graphs.site_rule import SiteRule
-from starmesh.studies.pipeline.public import locate
+from starmesh.studies.pipeline.public import listed_size, locate
 from starmesh.studies.pipeline.sources import import_from_study_folder
 from starmesh.studies.settings import (
     DataFile,
@@ -307,6 +307,8 @@ class GraphFile(Reading):
         return self.graph_files() + ([locate(self.terminals)] if self.terminals else [])
 
     def size(self) -> tuple[float, float]:
+        if self.file and (listed := listed_size(self.file)):
+            return listed
         edges = sum(
             path.stat().st_size / BYTES_PER_EDGE_IN_FILE if path.is_file() else USUAL_EDGES
             for path in self.graph_files()

@@ -43,6 +43,12 @@ def locate(file: str) -> Path:
     return path
 
 
+def listed_size(file: str) -> tuple[int, int] | None:
+    """The vertices and edges of `public:NAME`, if the registry gives them."""
+    row = public_files()[file.removeprefix("public:")] if file.startswith("public:") else {}
+    return (int(row["vertices"]), int(row["edges"])) if row.get("edges") else None
+
+
 def checksum(path: Path) -> str:
     """The SHA-256 of a file or of a folder's files. One still to be fetched has the listed one."""
     if path.is_dir():

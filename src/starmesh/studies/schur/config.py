@@ -131,6 +131,8 @@ class SchurStudy(Settings):
     """Graphs by name. One that no sweep names gets a standard set of sweeps."""
     sweeps: dict[Name, Sweep] = Field(default_factory=dict)
     """Sweeps by name. One named like a figure in `data/published` is scored against it."""
+    compare_resistances: bool = False
+    """Rerun the scored sweeps with the authors' projected resistances, and compare the errors."""
 
     def all_sweeps(self) -> dict[str, Sweep]:
         named = {dataset for sweep in self.sweeps.values() for dataset in sweep.dataset}

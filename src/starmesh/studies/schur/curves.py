@@ -51,9 +51,10 @@ def plot_curves(runs: list[Path], published: Path, sweep: str, notes: str) -> Ex
     )
     if error == "published_error":
         reading += "; open marks are the authors' values"
-    caption = f"{sweeps.findings(summary)} {reading}. {notes}"
+    definitions = f"{sweeps.definitions(summary)} {reading}. {notes}"
     columns = 3 if styles or any(len(text) > 20 for _, text in labels.values()) else 5
-    return Exhibit(title, caption.strip(), summary, finish(figure, legend_columns=columns))
+    figure = finish(figure, legend_columns=columns)
+    return Exhibit(title, sweeps.finding(summary), summary, figure, definitions=definitions)
 
 
 def _draw_methods(

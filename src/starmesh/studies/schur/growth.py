@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.series import describe, heading, legend, named_with
@@ -17,7 +19,7 @@ def plot_growth(runs: list[Path], sweep: str, notes: str) -> Exhibit:
     summary = sweeps.summarise_sweep(runs)
     others = [key for key in sweeps.settings(summary) if key != "sites"]
     lines = named_with(summary, "method", sweeps.knobs(summary))
-    labels, sentences = legend(lines, ALL_METHODS), []
+    labels, clauses = legend(lines, ALL_METHODS), []
     facets = summary.assign(line=lines).groupby(["dataset", *others], sort=False, dropna=False)
     figure, grid = panels(len(facets), len(PANELS))
     for row, ((_, *values), facet) in zip(grid, facets, strict=True):
@@ -33,17 +35,27 @@ def plot_growth(runs: list[Path], sweep: str, notes: str) -> Exhibit:
         row[-1].set_ylim(bottom=0)
         title = ", ".join([sweeps.dataset_label(facet), *describe(map(heading, others), values)])
         row[1].set_title(title)
-        changes = [
-            f"{labels[str(method)][1]} from {number(edges.iloc[0])} to {number(edges.iloc[-1])}"
-            for method, edges in facet.sort_values("sites").groupby("line")["edges_sent"]
-        ]
-        sentences.append(
-            f"Edges sent on {title}, from {sweeps.span(facet['sites'])} sites: "
-            f"{'; '.join(changes)}."
+        clauses.append(
+            _finding(title, facet.assign(label=[labels[line][1] for line in facet["line"]]))
         )
-    caption = (
-        f"{' '.join(sentences)} {sweeps.guarantee(summary)} A post on the blackboard counts once. "
-        f"The dotted line is |T| + s, the trivial lower bound with its constant taken as 1. {notes}"
+    caption = f"{sweeps.sentence(clauses)} {sweeps.guarantee(summary)}".strip()
+    definitions = (
+        f"{sweeps.definitions(summary)} A post on the blackboard counts once. The dotted line is "
+        "|T| + s, terminals plus sites: the trivial lower bound, with its constant taken as 1. "
+        f"Runs per point: {sweeps.span(summary['runs'])}. {notes}"
     )
     title = f"{sweeps.sweep_label(sweep)}: traffic against sites"
-    return Exhibit(title, caption.strip(), summary, finish(figure))
+    return Exhibit(title, caption, summary, finish(figure), definitions=definitions)
+
+
+def _finding(where: str, facet: pd.DataFrame) -> str:
+    """The two methods with the fewest bytes at the most sites."""
+    sites = facet["sites"].max()
+    ranked = facet[facet["sites"] == sites].nsmallest(2, "bytes_sent")
+    first, *rival = (
+        f"{label} ({number(sent)} at error {number(round(error, 4))})"
+        for label, sent, error in ranked[["label", "bytes_sent", "error"]].to_numpy()
+    )
+    return ", ahead of ".join(
+        [f"on {where} at {sites} sites, {first} sends the fewest bytes", *rival]
+    )

@@ -11,13 +11,15 @@ from typing import Any
 
 from starmesh.studies.graphs.config import Generator
 from starmesh.studies.graphs.dataset import dealing_columns, notes_of
-from starmesh.studies.graphs.plan import dataset_job, threads_for
+from starmesh.studies.graphs.plan import dataset_job
 from starmesh.studies.pipeline.plan import FIGURE, TABLE, Cost, Job, slug
-from starmesh.studies.schur.config import USUAL_RUNS, SchurStudy, Setting, Sweep
+from starmesh.studies.schur.config import USUAL_RUNS, SchurMethod, SchurStudy, Setting, Sweep
+from starmesh.studies.schur.cost import Size
 from starmesh.studies.settings import as_columns
 
 PUBLISHED = Path("data/published/schur.csv")
 CAUSES = Path("data/published/causes.csv")
+USUAL_RATE = 0.05  # sizes the jobs of a file that brings its own terminals
 FAN_IN = 100  # Snakemake's time is quadratic in a job's inputs
 
 
@@ -29,15 +31,10 @@ class Case:
     labels: dict[str, Any]
     """The columns that place its rows in the sweep."""
     runs: list[int]
-    edges: float
+    size: Size
     dataset: Job
     split: Job
     exact: Job
-
-    def cost(self, requests: int, fitted: int = 0) -> Cost:
-        """Of running so many requests, of which `fitted` fit weights to a budget."""
-        seconds = self.edges * (4e-6 + 1e-6 * requests) + 2 * fitted
-        return Cost(_working_mb(self.edges, 140), seconds * len(self.runs), threads_for(self.edges))
 
 
 def schur_jobs(study: SchurStudy, seed: int) -> list[Job]:
@@ -55,16 +52,42 @@ def schur_jobs(study: SchurStudy, seed: int) -> list[Job]:
     inputs: dict[str, Any] = {"published": PUBLISHED, "causes": CAUSES}
     inputs["runs"] = [job for name in scored for job in runs[name]]
     card = Job("schur.scorecard:score_reproduction", "figures/scorecard", (".md", ".csv"), inputs)
+    if study.compare_resistances:
+        exhibits = [*_resistances(runs, scored, study, seed), *exhibits]
     return [card, *exhibits] if scored else exhibits
+
+
+def _resistances(
+    runs: dict[str, list[Job]], scored: list[str], study: SchurStudy, seed: int
+) -> list[Job]:
+    """The comparison, if a scored sweep runs the paper's methods on the authors' own inputs."""
+    exact, projected = [], []
+    for name in scored:
+        sweep = study.sweeps[name]
+        settings = study.settings(sweep)
+        given = [method.use for method in sweep.methods if "projected" in method.entry.parameters]
+        if given and not any(one.source.reconstruction for one in settings):
+            methods = [
+                SchurMethod.model_validate({"use": use, "projected": True})
+                for use in dict.fromkeys(given)
+            ]
+            grid = [case for one in settings for case in cases(one, sweep.runs, seed)]
+            again = sweep.model_copy(update={"methods": methods})
+            exact += runs[name]
+            projected += _run_jobs(f"projected/{name}", again, grid, seed)
+    inputs: dict[str, Any] = {"exact": exact, "projected": projected, "published": PUBLISHED}
+    figure = "schur.resistances:plot_resistances", "figures/resistances", FIGURE
+    return [Job(*figure, inputs)] if projected else []
 
 
 def cases(setting: Setting, wanted: int | None, seed: int) -> Iterator[Case]:
     """The dataset's first `wanted` runs, or all, in batches of `runs_per_job`."""
     source, (rule, parameters) = setting.source, setting.dealing
-    total, edges = source.runs or USUAL_RUNS, source.size()[1]
+    total, (n, edges) = source.runs or USUAL_RUNS, source.size()
+    size = Size(n, edges, n * (setting.rate or USUAL_RATE))
     kernel = "none" if isinstance(source, Generator) else getattr(source, "kernel", "none")
-    size = slug({"n": getattr(source, "n")}) if hasattr(source, "n") else ""  # noqa: B009
-    variant = f"{setting.dataset}{size}.{kernel}".removesuffix(".none") + slug(setting.point)
+    sized = slug({"n": getattr(source, "n")}) if hasattr(source, "n") else ""  # noqa: B009
+    variant = f"{setting.dataset}{sized}.{kernel}".removesuffix(".none") + slug(setting.point)
     split = dataset = dataset_job(
         f"schur/graphs/{variant}", source, "conductance", total, "points", seed
     )
@@ -73,7 +96,6 @@ def cases(setting: Setting, wanted: int | None, seed: int) -> Iterator[Case]:
         dealt = f"{rule.use}{setting.sites}"
         if rule.use not in rule.TABLE or rule.label:
             dealt = f"rule{setting.sites}" + slug({"use": rule.use, "as": rule.label} | parameters)
-        stored = edges * dataset.params["draws"]
         split = Job(
             "graphs.sites:assign_sites",
             f"schur/splits/{variant}.{dealt}",
@@ -81,7 +103,7 @@ def cases(setting: Setting, wanted: int | None, seed: int) -> Iterator[Case]:
             {"dataset": dataset},
             {"rule": rule.use, "parameters": parameters, "sites": setting.sites, "seed": seed},
             uses=[rule.address],
-            cost=Cost(80e-6 * stored, 3e-7 * stored),
+            cost=size.split(setting.sites or 1, dataset.params["draws"]),
             stage="inputs",
         )
     labels = {"dataset": setting.dataset} | as_columns("dataset", setting.point)
@@ -98,21 +120,15 @@ def cases(setting: Setting, wanted: int | None, seed: int) -> Iterator[Case]:
             (".npz",),
             {"dataset": dataset},
             {"rate": setting.rate, "runs": batch, "seed": seed},
-            cost=Cost(_working_mb(edges, 60), 1e-6 * edges * len(batch), threads_for(edges)),
+            cost=size.exact(len(batch)),
             stage="inputs",
         )
         name = f"{variant}.{dealt}.{rate}.runs{first}-{runs[-1]}"
-        yield Case(name, labels, runs, edges, dataset, split, exact)
-
-
-def _working_mb(edges: float, bytes_per_edge: int) -> float:
-    """Fill makes up most of a small graph's memory, and less of a dense one's."""
-    return 1e-6 * bytes_per_edge * edges + min(2000, 1e-3 * edges)
+        yield Case(name, labels, runs, size, dataset, split, exact)
 
 
 def _run_jobs(name: str, sweep: Sweep, grid: list[Case], seed: int) -> list[Job]:
-    requests = [list(request) for request in sweep.requests()]
-    fitted = sum("budget" in request.parameters for request in sweep.requests())
+    requests = sweep.requests()
     return [
         Job(
             "schur.runs:run_protocols",
@@ -120,9 +136,9 @@ def _run_jobs(name: str, sweep: Sweep, grid: list[Case], seed: int) -> list[Job]
             (".csv",),
             {"split": case.split, "exact": case.exact},
             {"labels": {"sweep": name} | case.labels, "runs": case.runs}
-            | {"requests": requests, "seed": seed},
+            | {"requests": list(map(list, requests)), "seed": seed},
             uses=[method.address for method in sweep.methods],
-            cost=case.cost(len(requests), fitted),
+            cost=case.size.protocols(requests, len(case.runs)),
             stage="runs",
             runs_of="schur",
         )
@@ -163,12 +179,19 @@ def _exhibit(name: str, sweep: Sweep, study: SchurStudy, runs: list[Job]) -> Job
 
 
 def _picture(name: str, case: Case, study: SchurStudy) -> Job:
+    sketch = Job(
+        "schur.sketch:sketch_dataset",
+        f"schur/sketches/{name}",
+        (".npz",),
+        {"dataset": case.dataset, "split": case.split, "exact": case.exact},
+        cost=Cost(100 + 60e-6 * case.size.edges, 0.5 + 1e-7 * case.size.edges, output_mb=0.8),
+        stage="runs",
+    )
     return Job(
         "schur.picture:draw_dataset",
         f"figures/schur/datasets/{name}",
         FIGURE,
-        {"dataset": case.dataset, "split": case.split, "exact": case.exact},
+        {"sketch": sketch},
         {"labels": case.labels, "notes": study.datasets[name].note},
-        cost=Cost(300 + 80e-6 * case.edges, 3e-7 * case.edges),
         settings=study.datasets[name].given,
     )

@@ -11,6 +11,8 @@ from starmesh.studies.schur import summary as sweeps
 
 REPRODUCED, MISSED = "reproduced", "missed"
 RECONSTRUCTED, NOT_RUN = "reconstructed input", "not run"
+NEGLIGIBLE_ERROR = 0.002
+METRICS = {"edges_sent": "counts of edges sent", "error": "errors", "result_edges": "result sizes"}
 RULES = (
     "A count is reproduced within 3 of our standard deviations or within 5%. An error is "
     "reproduced within a factor of 2, or when both values are under 0.002. Values whose input the "
@@ -20,31 +22,39 @@ RULES = (
 
 def verdict(metric: str, published: float, ours: float, ours_std: float) -> str:
     if metric == "error":
-        close = published / 2 <= ours <= 2 * published or max(ours, published) < 0.002
+        close = published / 2 <= ours <= 2 * published or max(ours, published) < NEGLIGIBLE_ERROR
     else:
         close = abs(ours - published) <= max(3 * ours_std, 0.05 * published)
     return REPRODUCED if close else MISSED
 
 
 def score_reproduction(runs: list[Path], published: Path, causes: Path) -> Exhibit:
-    """`runs` are those of the sweeps named like published figures, each in its sweep's folder."""
+    card = judged(sweeps.read_published(published), runs)
+    scored = card[card["verdict"].isin([REPRODUCED, MISSED])]
+    shares = [
+        f"{(rows['verdict'] == REPRODUCED).sum()} of {len(rows)} {METRICS.get(metric, metric)}"
+        for metric, rows in scored.groupby("metric", sort=False)
+    ]
+    caption = f"Reproduced: {', '.join(shares) or 'nothing was scored'}."
+    if skipped := card.loc[card["verdict"] == NOT_RUN, "figure"].unique().tolist():
+        caption += f" This study leaves out some or all of {', '.join(skipped)}."
+    misses = _misses(card[card["verdict"] == MISSED], read_runs([causes]))
+    return Exhibit(
+        "Scorecard", caption, card, table=_overview(card), appendix=misses, definitions=RULES
+    )
+
+
+def judged(published: pd.DataFrame, runs: list[Path]) -> pd.DataFrame:
+    """The published values with `ours`, `ours_std` and `verdict`.
+
+    `runs` are those of the sweeps named like published figures, each in its sweep's folder.
+    """
     summaries = {
         sweep: sweeps.summarise_sweep([path for path in runs if path.parent.name == sweep])
         for sweep in {path.parent.name for path in runs}
     }
-    card = sweeps.read_published(published)
-    judged = [_judge(value, summaries.get(value["figure"])) for _, value in card.iterrows()]
-    card[["ours", "ours_std", "verdict"]] = pd.DataFrame(judged)
-    scored = card[card["verdict"].isin([REPRODUCED, MISSED])]
-    shares = [
-        f"{(rows['verdict'] == REPRODUCED).sum()} of {len(rows)} {metric} values"
-        for metric, rows in scored.groupby("metric", sort=False)
-    ]
-    caption = f"Reproduced: {', '.join(shares) or 'nothing was scored'}. {RULES}"
-    if skipped := card.loc[card["verdict"] == NOT_RUN, "figure"].unique().tolist():
-        caption += f" This study leaves out some or all of {', '.join(skipped)}."
-    misses = _misses(card[card["verdict"] == MISSED], read_runs([causes]))
-    return Exhibit("Scorecard", caption, card, table=_overview(card), appendix=misses)
+    rows = [_judge(value, summaries.get(value["figure"])) for _, value in published.iterrows()]
+    return published.join(pd.DataFrame(rows, columns=["ours", "ours_std", "verdict"]))
 
 
 def _judge(value: pd.Series, summary: pd.DataFrame | None) -> tuple[float, float, str]:

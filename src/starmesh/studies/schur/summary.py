@@ -18,6 +18,14 @@ QUALITY = ["error", "published_error", "result_edges"]
 PUBLISHED_SETTING = ["dataset", "n", "sites", "rate", "epsilon", "method"]
 # The authors' `error` is the measure that our tables call `published_error`.
 OUR_METRIC = {"error": "published_error"}
+EIGENVALUES = "over the eigenvalues of the result's Laplacian against the exact Schur complement's"
+METHOD_NOTES = {
+    "local-ss": "In LocalSS each site sends a sample of its own edges.",
+    "local-sc": "In LocalSC each site sends a sample of its own Schur complement.",
+    "certified": "In Certified each site sends the shortest message that it has verified.",
+    "budget": "Budget fits a given number of edges to the terminals, and promises no error.",
+    "board": "In Blackboard the sites post their parts of one sample of the whole graph.",
+}
 
 
 def summarise_sweep(runs: list[Path]) -> pd.DataFrame:
@@ -59,8 +67,8 @@ def with_published(summary: pd.DataFrame, published: pd.DataFrame, sweep: str) -
 def error_measure(summary: pd.DataFrame) -> tuple[str, str]:
     """The error column to show and its definition: the authors' beside their values, else ε's."""
     if "paper_published_error" in summary:
-        return "published_error", "Error is the released code's max(λmax - 1, 1/λmin - 1)."
-    return "error", "Error is max(λmax - 1, 1 - λmin) against the exact Schur complement."
+        return "published_error", f"Error is the authors' max(λmax - 1, 1/λmin - 1), {EIGENVALUES}."
+    return "error", f"Error is max(λmax - 1, 1 - λmin), {EIGENVALUES}."
 
 
 def dataset_label(rows: pd.DataFrame) -> str:
@@ -73,24 +81,48 @@ def span(values: pd.Series, unit: str = "") -> str:
     return f"{low}{unit}" if low == high else f"{low} to {high}{unit}"
 
 
-def findings(summary: pd.DataFrame) -> str:
-    """What each method cost and delivered, and whether any run broke its ε."""
-    error, definition = error_measure(summary)
-    variants = varying(summary, ["kernel", "assignment"])
-    sentences = []
+def finding(summary: pd.DataFrame) -> str:
+    """What each method cost and delivered; then the gap to the authors' counts, or else to ε."""
+    error, _ = error_measure(summary)
     labels = legend(summary["method"], ALL_METHODS)
-    for (_, *values), rows in summary.groupby(["dataset", *variants], sort=False):
+    key = next(iter(varying(summary, ["kernel", "assignment"])), "dataset")
+    groups, clauses = summary.groupby(key, sort=False), []
+    for value, rows in groups:
         methods = [
             f"{labels[str(method)][1]} sends {span(own['percent_sent'], '%')} of the edges"
-            + ("" if variants else f" at error {span(own[error].round(4))}")
+            + (f" at error {span(own[error].round(4))}" if len(groups) == 1 else "")
             for method, own in rows.groupby("method", sort=False)
         ]
-        where = [f"{value} {key}" for key, value in zip(variants, values, strict=True)]
-        sentences.append(f"On {', '.join([dataset_label(rows), *where])}, {'; '.join(methods)}.")
-    if "paper_edges_sent" in summary:
+        where = f"on {dataset_label(rows)}" if key == "dataset" else f"with the {value} {key}"
+        clauses.append(f"{where}, {listed(methods)}")
+    second = guarantee(summary)
+    if "paper_edges_sent" in summary and not summary["violations"].any():
         gaps = (summary["edges_sent"] / summary["paper_edges_sent"] - 1).abs()
-        sentences.append(f"Edges sent differ from the authors' by up to {gaps.max():.1%}.")
-    return " ".join(filter(None, [*sentences, guarantee(summary), definition]))
+        second = f"Edges sent differ from the authors' by up to {gaps.max():.1%}."
+    return f"{sentence(clauses)} {second}".strip()
+
+
+def definitions(summary: pd.DataFrame) -> str:
+    """What the methods, the settings and the error of a sweep are."""
+    known = [METHOD_NOTES[name] for name in summary["method"].unique() if name in METHOD_NOTES]
+    if "method_projected" in summary and summary["method_projected"].eq(True).all():
+        known.append("Resistances come from 4·ln n projections, as in the authors' code.")
+    setting = (
+        f"The edges lie at {span(summary['sites'])} sites, and the result keeps "
+        f"{span(summary['terminals'].round())} vertices, the terminals."
+    )
+    return " ".join([setting, "ε is the error asked for.", *known, error_measure(summary)[1]])
+
+
+def sentence(clauses: list[str]) -> str:
+    text = "; ".join(clauses)
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def listed(items: Iterable[str], last: str = "and") -> str:
+    """Such as "a, b and c", without repeats."""
+    *first, final = dict.fromkeys(items)
+    return f"{', '.join(first)} {last} {final}" if first else final
 
 
 def guarantee(summary: pd.DataFrame) -> str:
@@ -99,8 +131,8 @@ def guarantee(summary: pd.DataFrame) -> str:
     broken, runs = checked["violations"].sum(), checked["runs"].sum()
     methods = ", ".join(checked.loc[checked["violations"] > 0, "method"].unique())
     blame = f", all of them from {methods}" if broken else ""
-    sentence = f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it{blame}."
-    return sentence if runs else ""
+    text = f"{broken or 'None'} of the {runs:,} results asked for an ε exceed it{blame}."
+    return text if runs else ""
 
 
 def varying(summary: pd.DataFrame, keys: Iterable[str]) -> list[str]:

@@ -31,7 +31,6 @@ def tabulate_sweep(runs: list[Path], published: Path, sweep: str, notes: str) ->
         for _, rows in summary.groupby("dataset", sort=False)
     ]
     reading = f"Cells are means and standard deviations of {sweeps.span(summary['runs'])} runs."
-    caption = f"{sweeps.findings(summary)} {reading} {notes}".strip()
-    return Exhibit(
-        f"{sweeps.sweep_label(sweep)}: {'; '.join(graphs)}", caption, summary, table=table
-    )
+    title = f"{sweeps.sweep_label(sweep)}: {'; '.join(graphs)}"
+    definitions = f"{sweeps.definitions(summary)} {reading} {notes}"
+    return Exhibit(title, sweeps.finding(summary), summary, table=table, definitions=definitions)

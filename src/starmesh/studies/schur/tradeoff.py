@@ -1,6 +1,7 @@
 """Measured error against what was sent: the comparison that does not trust any method's ε."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from starmesh.studies.schur import summary as sweeps
 COSTS = {"edges_sent": "edges sent", "bytes_sent": "bytes sent, both directions"}
 EXACT = 1e-3  # the error axis is linear below this, so that exact results stay on it
 ERRORS = (0.01, 0.03, 0.1)  # costs are tabulated at these, and the caption quotes the last
+COARSER_ERRORS = (0.03, 0.1, 0.3)  # in their place, if that would leave a method without a rival
 
 
 def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: str) -> Exhibit:
@@ -28,7 +30,11 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
     settings = sweeps.settings(summary)
     facets = shown.groupby(["dataset", *settings], sort=False, dropna=False)
     figure, grid = panels(len(facets), len(COSTS), height=1.9)
-    sentences, table = [], []
+    accurate = facets.apply(lambda rows: rows.loc[rows["error"] <= ERRORS[-1], "method"].nunique())
+    errors = ERRORS if accurate.min() >= min(2, summary["method"].nunique()) else COARSER_ERRORS
+    methods = legend(summary["method"], ALL_METHODS)
+    costs: list[dict[str, Any]] = []
+    table = []
     for row, ((_, *values), facet) in zip(grid, facets, strict=True):
         name = ", ".join([sweeps.dataset_label(facet), *describe(settings, values)])
         lines = {curve: facet[facet["curve"] == curve] for curve in curves}
@@ -44,30 +50,35 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
             axes.set_yticks([0, 0.01, 0.1, 1])
         bound = facet["terminals"].iloc[0] * facet["sites"].iloc[0]
         row[0].axvline(bound, color=GREY, linestyle=":", label="|T|·s edges")
-        labelled = {curves[curve][1]: line for curve, line in lines.items()}
-        findings = [_finding(labelled, cost) for cost in reversed(COSTS)]
-        sentences.append(f"On {name}, {'; '.join(dict.fromkeys(findings))}.")
-        if coarse := [key for key, line in labelled.items() if line["error"].min() > ERRORS[-1]]:
-            sentences.append(f"That leaves out {' and '.join(coarse)}, with no run so accurate.")
-        table += [{"Dataset": name, "Method": key} | _cells(line) for key, line in labelled.items()]
-    sentences.append(sweeps.guarantee(summary))
+        for curve, line in lines.items():
+            table.append({"Dataset": name, "Method": curves[curve][1]} | _cells(line, errors))
+            paid = {cost: cost_at(line, cost, errors[-1])[0] for cost in COSTS}
+            costs.append({"dataset": name, "method": methods[line["method"].iloc[0]][1]} | paid)
+    best = pd.DataFrame(costs).groupby(["dataset", "method"], sort=False, as_index=False).min()
+    caption = f"At a measured error of {errors[-1]}, {_finding(best, 'bytes_sent')}."
+    if np.isfinite(best["edges_sent"]).any():
+        caption += f" {_finding(best, 'edges_sent')}."
+    sentences = [sweeps.definitions(summary), sweeps.guarantee(summary)]
     sentences.append(f"Runs per point: {sweeps.span(summary['runs'])}.")
+    for method, rows in best[np.isinf(best["bytes_sent"])].groupby("method", sort=False):
+        sentences.append(
+            f"{method} never reaches {errors[-1]} on {sweeps.listed(rows['dataset'])}."
+        )
     if len(weight_bits) == 1:
         sentences.append(
             f"Where the legend gives no weight_bits, methods that take it keep {weight_bits[0]}. "
             "Rounding to b bits can by itself cost an error of 1/2^(b+1)."
         )
     sentences.append(
-        "The dotted line shows only the scale of Ω(|T|·s), a worst-case bound with no constant. "
-        "Costs are interpolated along a method's curve; ≤ marks one that was measured only at a "
-        "smaller error. Methods that send the same message hide each other's marks."
+        "The dotted line shows only the scale of Ω(|T|·s), terminals times sites, a worst-case "
+        "bound with no constant. Costs are interpolated along a method's curve; ≤ marks one that "
+        "was measured only at a smaller error, and is compared as it stands. Methods that send "
+        f"the same message hide each other's marks. {notes}"
     )
     title = f"{sweeps.sweep_label(sweep)}: measured error against edges and bytes sent"
-    caption = " ".join(
-        [f"Methods are compared at a measured error of {ERRORS[-1]}.", *sentences, notes]
-    )
     figure = finish(figure, legend_columns=4)
-    return Exhibit(title, caption.strip(), summary, figure, pd.DataFrame(table))
+    definitions = " ".join(sentences)
+    return Exhibit(title, caption, summary, figure, pd.DataFrame(table), definitions=definitions)
 
 
 def cost_at(line: pd.DataFrame, cost: str, error: float) -> tuple[float, bool]:
@@ -84,27 +95,31 @@ def cost_at(line: pd.DataFrame, cost: str, error: float) -> tuple[float, bool]:
     return float(np.exp(np.interp(np.log(error), errors, costs))), bool(line["error"].max() < error)
 
 
-def _cells(line: pd.DataFrame) -> dict[str, str]:
+def _cells(line: pd.DataFrame, errors: tuple[float, ...]) -> dict[str, str]:
     cells = {}
     for cost in reversed(COSTS):
-        for error in ERRORS:
+        for error in errors:
             value, is_bound = cost_at(line, cost, error)
             text = "≤ " * is_bound + number(round(value)) if np.isfinite(value) else ""
             cells[f"{cost.removesuffix('_sent').capitalize()} at {error}"] = text
     return cells
 
 
-def _finding(lines: dict[str, pd.DataFrame], cost: str) -> str:
-    """The cheapest method beside its strongest rival."""
-    costs = {label: cost_at(line, cost, ERRORS[-1]) for label, line in lines.items()}
-    ranked = sorted((label for label in costs if costs[label][0] < np.inf), key=costs.__getitem__)
-    if not ranked:
-        return "no method is that accurate"
-    amounts = [
-        f"{label} ({'≤ ' * costs[label][1]}{number(round(costs[label][0]))})" for label in ranked
-    ]
-    phrase = f"{amounts[0]} sends the fewest {cost.removesuffix('_sent')}"
-    if len(ranked) == 1:
-        return phrase
-    ratio = costs[ranked[1]][0] / costs[ranked[0]][0]
-    return f"{phrase} and its strongest rival, {amounts[1]}, {ratio:.2f}× as many"
+def _finding(best: pd.DataFrame, cost: str) -> str:
+    """Which method is cheapest on which datasets, beside its strongest rivals there."""
+    wins: dict[str, list[pd.DataFrame]] = {}
+    for _, rows in best[np.isfinite(best[cost])].groupby("dataset", sort=False):
+        ranked = rows.nsmallest(2, cost)
+        wins.setdefault(ranked["method"].iloc[0], []).append(ranked)
+    clauses: list[str] = []
+    for method, won in wins.items():
+        verb = "does" if clauses else f"sends the fewest {cost.removesuffix('_sent')}"
+        clause = f"{method} {verb} on {sweeps.listed(ranked['dataset'].iloc[0] for ranked in won)}"
+        if contested := [ranked for ranked in won if len(ranked) == 2]:
+            rivals = sweeps.listed((ranked["method"].iloc[1] for ranked in contested), "or")
+            ratios = pd.Series(
+                [ranked[cost].iloc[1] / ranked[cost].iloc[0] for ranked in contested]
+            )
+            clause += f", where the next best ({rivals}) sends {sweeps.span(ratios, '×')} as many"
+        clauses.append(clause)
+    return "; ".join(clauses) or "no method is accurate enough"

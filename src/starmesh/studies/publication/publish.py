@@ -1,0 +1,97 @@
+"""Making a folder hold exactly a finished study's exhibits, their raw runs and a manifest."""
+
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+from starmesh.studies.config import load_study, written_settings
+from starmesh.studies.pipeline.job import record_path
+from starmesh.studies.pipeline.plan import FIGURE, TABLE, Job
+from starmesh.studies.pipeline.public import checksum
+from starmesh.studies.publication import manifest as manifests
+from starmesh.studies.publication.manifest import MANIFEST, RUNS, Record
+from starmesh.studies.results import Results
+from starmesh.support.atomic import atomic_path
+from starmesh.support.errors import InputError
+
+ENDINGS = sorted({*FIGURE, *TABLE})
+
+
+def publish(config: Path, folder: Path) -> tuple[Record, list[str]]:
+    """Write a study's exhibits to a folder, and remove all else but its README.md.
+
+    Args:
+        config: The config file of a study whose outputs are all current.
+        folder: New, empty, or an earlier edition of these figures.
+
+    Returns:
+        The manifest, and the names of the files that were removed.
+    """
+    results, jobs = Results.of(config), load_study({"extends": config}).jobs()
+    if fault := results.first_fault(list(results.index["outputs"])):
+        raise InputError(fault)
+    figures = results.folder / "figures"
+    records = {job.output: _record(results.folder, job.output) for job in jobs}
+    exhibits = {name: manifests.exhibit_entry(job) for job in jobs for name in job.exhibits}
+    for name in results.index["added_exhibits"]:  # by a rule of the user's
+        record = _record(results.folder, f"figures/{name}.md")
+        exhibits[name] = {"code": record["code_version"], "settings": record["settings"]}
+    for name, exhibit in exhibits.items():
+        made = [name + ending for ending in ENDINGS if (figures / (name + ending)).is_file()]
+        exhibit["files"] = manifests.checksums(figures, made)
+    files = {file for exhibit in exhibits.values() for file in exhibit["files"]}
+    stale = _stale_files(folder, files | {RUNS}, results.folder)
+
+    for file in files:
+        with atomic_path(folder / file) as scratch:
+            shutil.copyfile(figures / file, scratch)
+    _store_runs(results.folder, jobs, folder / RUNS)
+    machines = {json.dumps(record["machine"]): record["machine"] for record in records.values()}
+    manifest = manifests.provenance(folder) | {
+        "machines": list(machines.values()),
+        "times": manifests.times(list(records.values())),
+        "config": written_settings(config),
+        "runs_sha256": checksum(folder / RUNS),
+        "exhibits": exhibits,
+        "jobs": {job.output: manifests.job_entry(job, records[job.output]) for job in jobs},
+    }
+    for file in stale:
+        (folder / file).unlink()
+    for path in sorted(folder.rglob("*"), reverse=True):
+        if path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
+    manifests.write_manifest(folder, manifest)
+    return manifest, stale
+
+
+def _record(output: Path, name: str) -> Record:
+    path = record_path(output, Path(name))
+    record: Record = json.loads(path.read_bytes()) if path.is_file() else {}
+    if "machine" not in record:
+        raise InputError(f"{output / name} has no record of its run; delete it and run the study")
+    return record
+
+
+def _stale_files(folder: Path, files: set[str], output: Path) -> list[str]:
+    """What publishing would remove. A folder that may hold anything else of value is refused."""
+    inner, outer = sorted([folder.resolve(), output.resolve()], reverse=True)
+    if inner.is_relative_to(outer) or folder.is_file():
+        raise InputError(f"{folder} must be a folder apart from the study's output, {output}")
+    present = manifests.present_files(folder)
+    stale = sorted(present - files)
+    is_an_edition = (folder / MANIFEST).is_file() or present & files
+    foreign = [name for name in stale if not is_an_edition or Path(name).suffix not in ENDINGS]
+    if foreign:
+        raise InputError(f"{folder} holds {foreign[0]}, which is no figure of this study; move it")
+    return stale
+
+
+def _store_runs(output: Path, jobs: list[Job], archive: Path) -> None:
+    """The raw runs, and whatever else an exhibit is drawn from."""
+    read = [source for job in jobs if job.exhibits for source in job.sources()]
+    stored = [job for job in read if isinstance(job, Job)] + [job for job in jobs if job.runs_of]
+    with atomic_path(archive) as scratch, zipfile.ZipFile(scratch, "w") as runs:
+        for name in sorted({job.output for job in stored}):
+            content = (output / name).read_bytes()
+            runs.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, compresslevel=9)

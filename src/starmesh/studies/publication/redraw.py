@@ -1,0 +1,73 @@
+"""Drawing published exhibits again from their stored runs, without a protocol or a graph."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.pipeline.job import call
+from starmesh.studies.pipeline.sources import Code
+from starmesh.studies.publication import manifest as manifests
+from starmesh.studies.publication.manifest import RUNS, Record
+from starmesh.support import progress
+from starmesh.support.errors import InputError
+
+
+def redraw(folder: Path) -> list[str]:
+    """Rewrite a published folder's exhibits with today's drawing code, and update its manifest.
+
+    Exhibits from a user's own rules stay as they are.
+
+    Returns:
+        The names of the files that have changed.
+    """
+    manifest = manifests.read_manifest(folder)
+    before, exhibits = manifests.listed_files(manifest), manifest["exhibits"]
+    if outside := [file for file in before if Path(file).is_absolute() or ".." in Path(file).parts]:
+        raise InputError(f"the manifest lists {outside[0]}, which is outside {folder}")
+    names = [name for name, entry in exhibits.items() if "function" in entry]
+    with stored_runs(folder) as runs:
+        for done, (name, exhibit) in enumerate(drawn(manifest, names, runs)):
+            progress.report("redrawing", done / len(names))
+            entry = exhibits[name]
+            for file in entry["files"]:
+                exhibit.write(folder / file)
+            if (files := manifests.checksums(folder, entry["files"])) != entry["files"]:
+                code = Code(entry["function"].partition(":")[0]).checksum()
+                entry |= {"files": files, "code": code, "redrawn": manifests.provenance(folder)}
+                manifests.write_manifest(folder, manifest)
+    after = manifests.listed_files(manifest)
+    return [file for file in after if after[file] != before[file]]
+
+
+@contextmanager
+def stored_runs(folder: Path) -> Iterator[Path]:
+    """A temporary folder with the published runs, laid out as in the study's output."""
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            with zipfile.ZipFile(folder / RUNS) as archive:
+                archive.extractall(scratch)
+        except zipfile.BadZipFile as error:
+            raise InputError(f"{folder / RUNS} is damaged: {error}") from None
+        yield Path(scratch)
+
+
+def drawn(manifest: Record, names: Iterable[str], runs: Path) -> Iterator[tuple[str, Exhibit]]:
+    """These exhibits, from the runs in a folder. A job that makes several is called once."""
+
+    def located(source: str | list[str]) -> Any:
+        if isinstance(source, list):
+            return list(map(located, source))
+        return runs / source if source in manifest["jobs"] else Path(source)
+
+    job = result = None
+    for name in names:
+        entry = manifest["exhibits"][name]
+        if entry["job"] != job:
+            inputs = {key: located(source) for key, source in entry["inputs"].items()}
+            job, result = entry["job"], call(entry["function"], inputs | entry["params"])
+        exhibit: Any = result[Path(name).name] if isinstance(result, Mapping) else result
+        yield name, exhibit

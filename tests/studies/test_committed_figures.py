@@ -1,0 +1,91 @@
+"""The committed figures against the README, and two of them against the code.
+
+`make drift` checks every family, once figures/ has a manifest.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from starmesh.studies.config import load_study
+from starmesh.studies.publication.drift import recompute
+from starmesh.studies.regression import table_changes
+from starmesh.studies.schur.tradeoff import cost_at
+
+pytestmark = pytest.mark.usefixtures("in_checkout")
+
+
+def table(name):
+    return pd.read_csv(f"figures/{name}.csv")
+
+
+def reproduced():
+    card = table("scorecard").query("verdict in ['reproduced', 'missed']")
+    verdicts = (card["verdict"][card["metric"] == metric] for metric in ("edges_sent", "error"))
+    return [count for one in verdicts for count in ((one == "reproduced").sum(), len(one))]
+
+
+def budgets_gain():
+    sweeps = pd.concat(
+        table(f"schur/tradeoff{end}") for end in ("", "-networks", "-meshes", "-dense")
+    )
+    gains = []
+    for _, rows in sweeps.groupby("dataset"):
+        curves = rows.groupby(["method", "method_weight_bits"], dropna=False)
+        edges = pd.Series({key: cost_at(curve, "edges_sent", 0.1)[0] for key, curve in curves})
+        gains.append(edges.drop("budget").min() / edges["budget"].min())
+    return len(gains), min(gains), max(gains)
+
+
+def dynamics_gain():
+    last = table("dynamic/updates").query("updates == updates.max()")
+    sent = last.pivot(index="dataset", columns="method", values="bytes_sent")
+    return last["updates"].max(), np.exp(np.log(sent["forward-coded"] / sent["dynamic"]).mean())
+
+
+def beach_edges():
+    return [table("schur/table-2")["edges"].mean() / 1e6]
+
+
+# The README's words, with # for each number, and the function that finds those in the tables.
+CLAIMS = {
+    "# of the Schur paper's # plotted edge counts reproduce, and # of its # errors": reproduced,
+    "on the # graphs where it ran, by # to # times": budgets_gain,
+    "after each of # updates, for # times fewer bytes": dynamics_gain,
+    "the #-million-edge Table 2": beach_edges,
+}
+
+
+@pytest.mark.parametrize("claim", CLAIMS)
+def test_the_readmes_numbers_are_those_of_the_tables(claim):
+    readme = " ".join(Path("README.md").read_text(encoding="utf-8").split())
+    found = re.search(r"(\d+(?:[,.]\d+)*)".join(map(re.escape, claim.split("#"))), readme)
+    assert found, "the README words this claim differently now: update CLAIMS"
+    for stated, value in zip(found.groups(), CLAIMS[claim](), strict=True):
+        assert stated == f"{value:,.{len(stated.partition('.')[2])}f}"
+
+
+def test_make_test_checks_for_drift_exactly_if_there_is_a_manifest():
+    targets = re.search(r"^test:(.*)", Path("Makefile").read_text(), re.MULTILINE)[1].split()
+    assert ("drift" in targets) == Path("figures/manifest.json").exists()
+
+
+def paper_job(name):
+    jobs = load_study({"extends": "config/paper.yaml"}).jobs()
+    return next(job for job in jobs if job.name.startswith(name))
+
+
+def test_figure_5a_follows_from_the_code(tmp_path):
+    drawn = ["method", "epsilon", "edges", "edges_sent", "published_error", "result_edges"]
+    fresh = recompute(paper_job("figures/schur/5a"), tmp_path).data
+    assert not table_changes(table("schur/5a")[drawn], fresh[drawn])
+
+
+def test_the_dynamic_figure_starts_as_the_code_does(tmp_path):
+    drawn = ["method", "updates", "edges_sent", "bytes_sent", "error"]
+    fresh = recompute(paper_job("dynamic/circles"), tmp_path, updates=500)
+    committed = table("dynamic/updates").query("dataset == 'circles' and updates <= 500")
+    assert not table_changes(committed[drawn], fresh[drawn])

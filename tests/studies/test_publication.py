@@ -1,0 +1,166 @@
+"""Publishing a small study, redrawing it, and catching it when it drifts."""
+
+import json
+import platform
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from starmesh.cli import build_app
+from starmesh.reduction.dynamic import streams
+from starmesh.sparsifiers import sampling
+from starmesh.studies.config import load_study
+from starmesh.studies.publication.drift import sample_of
+from starmesh.studies.publication.manifest import times
+from starmesh.studies.schur import summary
+
+GRAPH = "".join(f"{u},{v},{1 + (u * v) % 7}\n" for u in range(90) for v in range(u))
+CONFIG = """
+schur:
+  datasets: {g: {kind: file, file: g.csv, runs: 2}}
+  sweeps:
+    kept: {dataset: g, sites: 2, assignment: random, epsilon: 1, methods: local-sc, show: table}
+"""
+DYNAMIC = "dynamic: {dataset: g, methods: forward-plain, updates: 6, interval: 2, sites: 1}"
+
+
+def study(command):
+    result = CliRunner().invoke(build_app(), f"study {command}", catch_exceptions=False)
+    return result.exit_code, result.output
+
+
+def contents(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture
+def published(folder, tmp_path, tmp_path_factory, monkeypatch):
+    """Each test gets a copy of one run."""
+    monkeypatch.setattr("starmesh.studies.dynamic.plan.SAMPLED_UPDATES", 3)
+    first = tmp_path_factory.getbasetemp() / "published"
+    if not first.exists():
+        folder.write("g.csv", GRAPH)
+        folder.run(CONFIG + DYNAMIC)
+        assert study("publish out.yaml figures")[0] == 0
+        shutil.copytree(tmp_path, first)
+    shutil.copytree(first, tmp_path, dirs_exist_ok=True)
+    return folder
+
+
+def test_publishing_leaves_just_the_study_and_the_folders_own_page(published):
+    for name in ("README.md", "schur/old.png", "gone/old.csv"):
+        published.write(f"figures/{name}", "old")
+    assert "removed 2 stale files" in study("publish out.yaml figures")[1]
+    written = contents("figures")
+    assert set(written) - set(contents("out/figures")) == {"README.md", "manifest.json", "runs.zip"}
+    assert contents("out/figures").items() <= written.items()
+    assert not Path("figures/gone").exists()
+    [runs] = Path("out/schur/runs").rglob("*.csv")
+    assert (
+        zipfile.ZipFile("figures/runs.zip").read(str(runs.relative_to("out"))) == runs.read_bytes()
+    )
+
+
+def test_the_manifest_traces_an_exhibit_to_its_data_and_names_no_machine(published, tmp_path):
+    text = Path("figures/manifest.json").read_text(encoding="utf-8")
+    assert str(tmp_path.parent) not in text
+    assert f'"{platform.node()}"' not in text
+    manifest = json.loads(text)
+    exhibit, jobs = manifest["exhibits"]["schur/kept"], manifest["jobs"]
+    assert exhibit["settings"]["epsilon"] == [1]
+    [name] = exhibit["inputs"]["runs"]
+    while jobs[name]["inputs"]:
+        name = jobs[name]["inputs"][0]
+    assert list(jobs[name]["data"]) == ["g.csv"]
+
+
+def test_jobs_declare_the_disk_that_they_write(folder):
+    config = "schur: {datasets: {g: {kind: mesh, side: 40}}, sweeps: {s: {dataset: g, rate: 0.1}}}"
+    folder.run(config.replace("rate", "runs: 1, methods: send-all, rate"), only="none")
+    jobs = [job for job in load_study({"extends": "out.yaml"}).jobs() if job.stage != "runs"]
+    sizes = {job: Path("out", job.output).stat().st_size / 1e6 for job in jobs if not job.exhibits}
+    assert len(sizes) == 3
+    assert all(0.95 * size <= job.cost.output_mb <= 1.5 * size for job, size in sizes.items())
+
+
+@pytest.mark.parametrize("place", ["data", ".", "out/figures", "g.csv"])
+def test_publishing_refuses_a_folder_of_other_files(published, place):
+    before = contents(".")
+    assert study(f"publish out.yaml {place}")[0] == 1
+    assert contents(".") == before
+
+
+def test_stale_results_are_not_published(published):
+    published.write("g.csv", GRAPH + "90,0,1\n")
+    assert "other settings, data or code" in study("publish out.yaml figures")[1]
+    assert "g.csv has changed" in study("verify out.yaml figures")[1]
+
+
+def test_redrawing_needs_only_the_published_folder(published):
+    expected = contents("figures")
+    shutil.rmtree("out")
+    for path in [Path("g.csv"), Path("out.yaml"), *Path("figures").glob("*/**/*.*")]:
+        path.unlink()
+    assert study("redraw figures")[0] == 0
+    assert contents("figures") == expected
+
+
+def test_changed_drawing_code_is_drift_until_it_is_redrawn(published, monkeypatch):
+    monkeypatch.setitem(summary.METHOD_NOTES, "local-sc", "New words.")
+    status, report = study("verify out.yaml figures")
+    assert (status, report.count("differs "), "differs figures/schur/kept" in report) == (
+        1,
+        1,
+        True,
+    )
+    assert "2 files changed" in study("redraw figures")[1]
+    assert study("verify out.yaml figures")[0] == 0
+
+
+def test_a_changed_protocol_is_drift(published, monkeypatch):
+    monkeypatch.setattr(sampling, "OVERSAMPLING", 3.9)
+    status, report = study("verify out.yaml figures")
+    assert (status, "differs schur/runs/kept" in report, "edges_sent" in report) == (1, True, True)
+
+
+def test_changed_updates_are_drift_in_their_family_alone(published, monkeypatch):
+    def others(parts, rng, far_share):
+        return streams.mixed_updates(parts, rng.spawn(1)[0], far_share)
+
+    monkeypatch.setattr("starmesh.studies.dynamic.runs.mixed_updates", others)
+    report = study("verify out.yaml figures")[1]
+    assert ("same    schur/runs/kept" in report, "differs dynamic/" in report) == (True, True)
+
+
+def test_edited_files_and_settings_are_drift(published):
+    published.write("figures/schur/kept.csv", "edited")
+    published.write("figures/schur/stray.csv", "")
+    published.configure(CONFIG.replace("runs: 2", "runs: 3") + DYNAMIC)
+    status, report = study("verify out.yaml figures")
+    assert status == 1
+    for fault in ("kept.csv has been", "stray.csv is not in", "schur.datasets.g.runs has changed"):
+        assert fault in report
+    Path("figures/manifest.json").unlink()
+    assert "has no manifest.json" in study("verify out.yaml figures")[1]
+
+
+def test_the_papers_sample_has_each_family_and_can_cover_each_method(in_checkout):
+    jobs = [job for job in load_study({"extends": "config/paper.yaml"}).jobs() if job.runs_of]
+    assert [job.runs_of for job in sample_of(jobs, 0)] == [
+        "schur",
+        "dynamic",
+        "spanners",
+        "aggregation",
+    ]
+    methods = {use for job in sample_of(jobs, 10) for use in job.uses if job.runs_of == "schur"}
+    assert {use.partition(":")[2] for use in methods} >= {"local_sc", "certified", "within_budget"}
+
+
+def test_wall_time_counts_overlaps_once_and_pauses_not_at_all():
+    spans = [(0, 10), (2, 3), (8, 4), (100, 5)]
+    records = [{"started": a, "seconds": b, "cpu_seconds": b, "peak_mb": a} for a, b in spans]
+    assert (times(records)["wall_seconds"], times(records)["cpu_seconds"]) == (17, 22)
