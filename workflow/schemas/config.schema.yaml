@@ -1168,7 +1168,7 @@ $defs:
     properties:
       use:
         description: '`smallest`, `paper`, `cheapest`, `bfs-trees`, `needed-paths`, `all-pairs`, `send-all`,
-          or your own [`module:function`](extending.md).'
+          `coded-send-all`, `lean-paper`, `greedy`, `optimum`, or your own [`module:function`](extending.md).'
         anyOf:
         - {type: string}
         - {type: 'null'}

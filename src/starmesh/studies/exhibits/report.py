@@ -62,7 +62,9 @@ def write_captions(pages: list[Path]) -> list[str]:
     captions = []
     for page in pages:
         lines = page.read_text(encoding="utf-8").splitlines()
-        text = "\n".join(line for line in lines if not line.startswith(("![", "Data: [")))
+        is_figure = any(line.startswith("![") for line in lines)  # then its table is too wide
+        left_out = ("![", "Data: [", "|") if is_figure else ("Data: [",)
+        text = "\n".join(line for line in lines if not line.startswith(left_out))
         html = MARKDOWN.render(f"##{text}").replace("{", "&#123;")
         html = re.sub("<(t[hd])", r'<\1 class="px-1"', html)
         captions.append(f".. raw:: html\n\n{textwrap.indent(html, '   ')}")

@@ -34,21 +34,25 @@ def main(job: Any) -> None:
     what_was_read = logging.getLogger("starmesh.input")
     what_was_read.addHandler(logging.StreamHandler())
     what_was_read.setLevel(logging.INFO)
-    with logged(job.log):
-        run_job(job, started=psutil.Process().create_time())
+    write_output_to(job.log)
+    run_job(job, started=psutil.Process().create_time())
 
 
-@contextmanager
-def logged(logs: Sequence[str]) -> Iterator[None]:
-    """Send the process's output to a rule's log, if it has one. A user's error is one line."""
+def write_output_to(logs: Sequence[str]) -> None:
+    """Send the process's output to a rule's log, if it has one."""
     for log in logs[:1]:
         with Path(log).open("w") as file:
             os.dup2(file.fileno(), sys.stdout.fileno())
             os.dup2(file.fileno(), sys.stderr.fileno())
-    try:
-        yield
-    except StarmeshError as error:
-        sys.exit(f"starmesh: {error}")
+
+
+@contextmanager
+def errors_in_one_line() -> Iterator[None]:
+    with speaking("config"):
+        try:
+            yield
+        except StarmeshError as error:
+            sys.exit(f"starmesh: {error}")
 
 
 def run_job(job: Any, started: float | None = None) -> None:
@@ -62,8 +66,9 @@ def run_job(job: Any, started: float | None = None) -> None:
     settings = settings["arguments"] if fingerprint else settings
     outputs = [Path(output) for output in job.output]
     code_version = f"{version('starmesh')}+{hashlib.sha256(code.read_bytes()).hexdigest()[:12]}"
-    result = call(f"{code.stem.partition('-')[0]}:{job.rule}", inputs | settings)
-    store(result, outputs, code_version)
+    with errors_in_one_line():
+        result = call(f"{code.stem.partition('-')[0]}:{job.rule}", inputs | settings)
+        store(result, outputs, code_version)
     record = {
         "rule": job.rule,
         "output": str(outputs[0]),
@@ -88,8 +93,7 @@ def run_job(job: Any, started: float | None = None) -> None:
 def call(function: str, arguments: Mapping[str, Any]) -> Any:
     """Call a job's "module:function", with the arguments converted to the types it declares."""
     module, _, name = function.partition(":")
-    with speaking("config"):
-        return validate_call(getattr(import_module(full_name(module)), name))(**arguments)
+    return validate_call(getattr(import_module(full_name(module)), name))(**arguments)
 
 
 def this_machine() -> dict[str, Any]:

@@ -15,7 +15,8 @@ from starmesh.studies.results import Results
 from starmesh.support.atomic import atomic_path
 from starmesh.support.errors import InputError
 
-ENDINGS = sorted({*FIGURE, *TABLE})
+# In the order in which jobs write them, since a figure's layout settles as it is saved.
+ENDINGS = list(dict.fromkeys(FIGURE + TABLE))
 
 
 def publish(config: Path, folder: Path) -> tuple[Record, list[str]]:

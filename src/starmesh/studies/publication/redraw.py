@@ -3,17 +3,24 @@
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.pipeline.job import call
+from starmesh.studies.pipeline.public import checksum
 from starmesh.studies.pipeline.sources import Code
 from starmesh.studies.publication import manifest as manifests
 from starmesh.studies.publication.manifest import RUNS, Record
 from starmesh.support import progress
 from starmesh.support.errors import InputError
+from starmesh.support.threads import thread_count
+
+JOBS_PER_WORKER = 4  # at least: a process takes as long to start as two figures take to draw
 
 
 def redraw(folder: Path) -> list[str]:
@@ -28,30 +35,44 @@ def redraw(folder: Path) -> list[str]:
     before, exhibits = manifests.listed_files(manifest), manifest["exhibits"]
     if outside := [file for file in before if Path(file).is_absolute() or ".." in Path(file).parts]:
         raise InputError(f"the manifest lists {outside[0]}, which is outside {folder}")
-    names = [name for name, entry in exhibits.items() if "function" in entry]
-    with stored_runs(folder) as runs:
-        for done, (name, exhibit) in enumerate(drawn(manifest, names, runs)):
-            progress.report("redrawing", done / len(names))
-            entry = exhibits[name]
-            for file in entry["files"]:
-                exhibit.write(folder / file)
-            if (files := manifests.checksums(folder, entry["files"])) != entry["files"]:
-                code = Code(entry["function"].partition(":")[0]).checksum()
-                entry |= {"files": files, "code": code, "redrawn": manifests.provenance(folder)}
-                manifests.write_manifest(folder, manifest)
+    if checksum(folder / RUNS) != manifest["runs_sha256"]:
+        raise InputError(f"{folder / RUNS} is not the one that the manifest lists")
+    provenance = manifests.provenance(folder)
+    jobs: dict[str, list[str]] = {}
+    for name, entry in exhibits.items():
+        if "function" in entry:
+            jobs.setdefault(entry["job"], []).append(name)
+    workers = min(thread_count(), len(jobs) // JOBS_PER_WORKER)
+    with stored_runs(folder) as runs, ExitStack() as stack:
+        mapped: Any = map
+        if workers > 1:
+            mapped = stack.enter_context(ProcessPoolExecutor(workers, get_context("spawn"))).map
+        for done, names in enumerate(
+            mapped(partial(_write, manifest, runs, folder), jobs.values())
+        ):
+            progress.report("redrawing", done / len(jobs))
+            for entry in map(exhibits.get, names):
+                if (files := manifests.checksums(folder, entry["files"])) != entry["files"]:
+                    code = Code(entry["function"].partition(":")[0]).checksum()
+                    entry |= {"files": files, "code": code, "redrawn": provenance}
+    manifests.write_manifest(folder, manifest)
     after = manifests.listed_files(manifest)
     return [file for file in after if after[file] != before[file]]
+
+
+def _write(manifest: Record, runs: Path, folder: Path, names: list[str]) -> list[str]:
+    for name, exhibit in drawn(manifest, names, runs):
+        for file in manifest["exhibits"][name]["files"]:
+            exhibit.write(folder / file)
+    return names
 
 
 @contextmanager
 def stored_runs(folder: Path) -> Iterator[Path]:
     """A temporary folder with the published runs, laid out as in the study's output."""
     with tempfile.TemporaryDirectory() as scratch:
-        try:
-            with zipfile.ZipFile(folder / RUNS) as archive:
-                archive.extractall(scratch)
-        except zipfile.BadZipFile as error:
-            raise InputError(f"{folder / RUNS} is damaged: {error}") from None
+        with zipfile.ZipFile(folder / RUNS) as archive:
+            archive.extractall(scratch)
         yield Path(scratch)
 
 
