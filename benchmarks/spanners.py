@@ -1,25 +1,43 @@
-"""Spanners of graphs A to E, with their edges dealt at random to 5 sites.
+"""Spanners at 5 sites. The first three parts are at +2, on dense graphs dealt at random.
 
-size     Edges kept at +2, beside the paper's construction and the needed paths.
-traffic  Bytes sent at +2, beside the paper's construction and send-all.
+size     Edges kept by smallest, beside the rivals that keep fewest.
+traffic  Bytes sent by cheapest, beside the rivals that send fewest.
 time     Seconds for `starmesh.spanner`, which include measuring the stretch on the whole graph.
+percent  30 depots in Rome at 10%, beside the greedy spanner. STARMESH_DATA holds rome99.gr.
+regions  30 terminals at 10% on a million vertices split by METIS, beside sending everything.
 """
 
 import argparse
+import os
 import time
 from functools import cache
+from pathlib import Path
 
+import numpy as np
+
+from starmesh.api.files import read_graph
 from starmesh.api.spanners import spanner
 from starmesh.coordinator.sites import Sites
-from starmesh.graphs.assignment import at_random
-from starmesh.graphs.families import DENSE_GRAPHS, road_like
-from starmesh.graphs.graph import Edges, Graph
-from starmesh.spanners.local.stretch import max_stretch
+from starmesh.graphs.assignment import at_random, by_edge, metis_owners
+from starmesh.graphs.families import barabasi_albert, erdos_renyi, nearest_neighbours, road_like
+from starmesh.spanners.local.distances import shortest_trees
+from starmesh.spanners.local.pruning import prune
+from starmesh.spanners.local.stretch import allowed_distances, max_stretch
 from starmesh.spanners.methods import build_spanner
+from starmesh.spanners.percent import Percent
+from starmesh.spanners.subgraphs import merge
 from starmesh.studies.pipeline.randomness import stream
 from starmesh.studies.spanners.runs import draw_demand
 
 SITES, STRETCH = 5, 2
+DEPOT_SETS = 10
+GRAPHS = {
+    "plane": lambda rng: nearest_neighbours(4000, 100, 2, rng),
+    "denser-plane": lambda rng: nearest_neighbours(6000, 2000, 2, rng),
+    "cube": lambda rng: nearest_neighbours(3000, 300, 10, rng),
+    "erdos-renyi": lambda rng: erdos_renyi(3000, 0.05, rng),
+    "scale-free": lambda rng: barabasi_albert(5000, 30, rng),
+}
 
 
 class Case:
@@ -33,20 +51,12 @@ class Case:
         return draw_demand(kind, self.graph.n, count, stream(self.seed, 0, "demand"))
 
     def _run(self, kind, count, method):
-        """The spanner's edges, and its bytes without the paper's final check."""
+        """The spanner's edges and bytes."""
         sites, demand = Sites.local(self.parts, self.seed), self.demand(kind, count)
         result = build_spanner(sites, demand, STRETCH, method)
         if max_stretch(self.graph, result, demand) > STRETCH:
             raise SystemExit(f"{method} broke its stretch for {count} {kind}")
-        sites.ledger.phases.pop("check", None)
         return result.m, sites.ledger.total.bytes_sent
-
-    def forest_bound(self, count):
-        """No spanner for the pairs has fewer edges than a forest that connects each of them."""
-        ends = [Edges.of([root] * len(to), to) for root, to in self.demand("pairs", count).groups()]
-        return (
-            self.graph.n - Graph.from_edges(self.graph.n, Edges.concatenate(ends)).components()[0]
-        )
 
     def seconds(self, count, method, stretch=STRETCH):
         matrices = [part.adjacency() for part in self.parts]
@@ -62,31 +72,60 @@ def row(*cells):
 
 
 def size(cases, _seed):
-    row("Graph", "Demand", "smallest", "paper, times that", "Share")
+    row("Graph", "Demand", "smallest", "greedy", "lean-paper")
     for name, case in cases:
         for kind, count in (("sources", 50), ("terminals", 100), ("pairs", 5000)):
-            ours, theirs = (case.run(kind, count, method)[0] for method in ("smallest", "paper"))
-            share = f"{ours / case.graph.n:.2f} n"
-            if kind == "pairs":
-                paths = case.run(kind, count, "needed-paths")[0]
-                least = case.forest_bound(count) / paths
-                share = f"{ours / paths:.3f} of {paths:,} (none below {least:.3f})"
-            row(name, f"{count:,} {kind}", f"{ours:,}", f"{theirs / ours:.1f}", share)
+            edges = (case.run(kind, count, own)[0] for own in ("smallest", "greedy", "lean-paper"))
+            row(name, f"{count:,} {kind}", *(f"{kept:,}" for kept in edges))
 
 
 def traffic(cases, _seed):
-    row("Graph", "Sources", "cheapest, bytes", "paper, times that", "Subnetwork of send-all")
+    methods = "cheapest", "coded-send-all", "send-all", "bfs-trees"
+    row("Graph", "Sources", *methods)
     for name, case in cases:
         for count in (50, 200):
-            methods = "cheapest", "paper", "send-all"
-            ours, theirs, whole = (case.run("sources", count, method)[1] for method in methods)
-            row(name, str(count), f"{ours:,}", f"{theirs / ours:.0f}", f"{ours / whole:.1%}")
+            row(name, str(count), *(f"{case.run('sources', count, own)[1]:,}" for own in methods))
+
+
+def percent(_cases, seed):
+    if not (path := Path(os.environ.get("STARMESH_DATA", "data/raw")) / "rome99.gr").is_file():
+        print(f"Skipped: there is no {path}")
+        return
+    roads, stretch = read_graph(path, weights="length", undirected=True).graph, Percent(10)
+    sites, results = Sites.local([roads], seed), []
+    for run in range(DEPOT_SETS):
+        demand = draw_demand("terminals", roads.n, 30, stream(seed, run, "demand"))
+        ours, greedy = (
+            build_spanner(sites, demand, stretch, own) for own in ("smallest", "greedy")
+        )
+        allowed = allowed_distances(shortest_trees(roads, demand.roots), demand, stretch)
+        pruned = prune(greedy, demand.roots, allowed, merge(roads.n, []), np.ones(greedy.m))
+        results.append([(kept.m, kept.weights.sum() / 2000) for kept in (ours, greedy, pruned)])
+    row("Method", "Mean edges", "Mean km", "smallest's edges over these, at worst")
+    table = np.array(results).transpose(1, 2, 0)
+    for name, (edges, km) in zip(("smallest", "greedy", "greedy, pruned"), table, strict=True):
+        row(name, f"{edges.mean():.0f}", f"{km.mean():.0f}", f"{max(table[0, 0] / edges):.3f}")
+
+
+def regions(_cases, seed):
+    row("Lengths", "Method", "Edges", "Bytes", "Rounds", "Seconds")
+    for lengths in (True, False):
+        roads = road_like(1000, stream(seed, 0, "graph"), lengths)
+        parts = by_edge(roads, metis_owners(roads, SITES, seed), SITES)
+        demand = draw_demand("terminals", roads.n, 30, stream(seed, 0, "demand"))
+        for method in ("send-all", "coded-send-all", "cheapest"):
+            sites, start = Sites.local(parts, seed), time.perf_counter()
+            kept = build_spanner(sites, demand, "10%", method).m
+            took, sent = time.perf_counter() - start, sites.ledger.total
+            counts = (f"{count:,}" for count in (kept, sent.bytes_sent, sent.rounds))
+            row("Euclidean" if lengths else "hops", method, *counts, f"{took:.1f}")
 
 
 def timing(cases, seed):
     methods = "smallest", "cheapest"
     for method in methods:  # loads or compiles the kernels
-        Case(DENSE_GRAPHS["D"], seed).seconds(20, method)
+        for stretch in (0, STRETCH):
+            Case(GRAPHS["erdos-renyi"], seed).seconds(20, method, stretch)
     row("Graph", "Sources", "smallest, s", "cheapest, s", "Edges of smallest")
     for name, case in cases:
         results = [case.seconds(200, method) for method in methods]
@@ -98,14 +137,20 @@ def timing(cases, seed):
 
 
 def main():
-    parts = {"size": size, "traffic": traffic, "time": timing}
+    parts = {
+        "size": size,
+        "traffic": traffic,
+        "time": timing,
+        "percent": percent,
+        "regions": regions,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts, nargs="?")
-    parser.add_argument("--graphs", default="ABCDE")
+    parser.add_argument("--graphs", nargs="+", choices=GRAPHS, default=list(GRAPHS))
     parser.add_argument("--seed", type=int, default=0)
     chosen = parser.parse_args()
     for part in [chosen.part] if chosen.part else parts:
-        cases = ((name, Case(DENSE_GRAPHS[name], chosen.seed)) for name in chosen.graphs)
+        cases = ((name, Case(GRAPHS[name], chosen.seed)) for name in chosen.graphs)
         parts[part](cases, chosen.seed)
         print()
 

@@ -47,17 +47,20 @@ dynamic:
 
 spanners:
   graphs:
-    plane: {kind: knn, vertices: 800, k: 80}
-    random: {kind: erdos-renyi, vertices: 800, probability: 0.2}
+    plane: {kind: knn, vertices: 800, k: 80, note: "plane: points in a square, joined to their 80 nearest."}
+    random: {kind: erdos-renyi, vertices: 800, probability: 0.2, note: "random: G(n, 0.2)."}
   sweeps:
-    sources: {graphs: [plane, random], count: [5, 20, 80]}
+    sources:
+      graphs: [plane, random]
+      count: [5, 20, 80]
+      methods: &methods [smallest, cheapest, paper, lean-paper, greedy, bfs-trees, send-all]
     pairs:
       graphs: [plane, random]
       demand: pairs
       count: [20, 80, 320]
-      methods: [smallest, cheapest, paper, send-all, needed-paths]
-    vertices: {graphs: [plane, random], count: 20, vertices: [250, 500, 1000]}
-    sites: {graphs: [plane, random], count: 20, sites: [2, 4, 8]}
+      methods: [smallest, cheapest, paper, greedy, send-all, needed-paths]
+    vertices: {graphs: [plane, random], count: 20, vertices: [250, 500, 1000], methods: *methods}
+    sites: {graphs: [plane, random], count: 20, sites: [2, 4, 8], methods: *methods}
   bounds:
     graph: random
     vertices: [250, 500, 1000]

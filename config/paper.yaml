@@ -123,44 +123,106 @@ dynamic:
 spanners:
   graphs:
     plane: null
-    random: {kind: erdos-renyi, vertices: 2000, probability: 0.2}
-    A: {kind: knn, vertices: 4000, k: 100}
-    B: {kind: knn, vertices: 6000, k: 2000}
-    C: {kind: knn, vertices: 3000, k: 300, dimension: 10}
-    D: {kind: erdos-renyi, vertices: 3000, probability: 0.05}
-    E: {kind: barabasi-albert, vertices: 5000, k: 30}
-    Photo: {kind: photo, file: "sklearn:china.jpg", k: 400}
-    Facebook: {kind: file, file: "public:facebook_combined.txt"}
-    GrQc: {kind: file, file: "public:CA-GrQc.txt"}
-    Power: {kind: file, file: "public:power.graph"}
-    Rome: {kind: file, file: "public:rome99.gr", lengths: true, undirected: true}
-    Piedmont: {kind: file, file: "public:piedmont.graphml", lengths: true, undirected: true}
+    random: {kind: erdos-renyi, vertices: 2000, probability: 0.2, note: "random: G(n, 0.2)."}
+    Plane:
+      {kind: knn, vertices: 4000, k: 100,
+       note: "Plane: uniform points in a square, each joined to its 100 nearest."}
+    Dense-plane:
+      {kind: knn, vertices: 3000, k: 1000,
+       note: "Dense-plane: uniform points in a square, each joined to its 1,000 nearest."}
+    Cube:
+      {kind: knn, vertices: 3000, k: 300, dimension: 10,
+       note: "Cube: uniform points in 10 dimensions, each joined to its 300 nearest."}
+    Erdos-Renyi:
+      {kind: erdos-renyi, vertices: 3000, probability: 0.05,
+       note: "Erdos-Renyi: each pair is an edge with probability 0.05."}
+    Scale-free:
+      {kind: barabasi-albert, vertices: 5000, k: 30,
+       note: "Scale-free: a Barabási-Albert graph with 30 links per new vertex."}
+    Photo:
+      {kind: photo, file: "sklearn:china.jpg", k: 400,
+       note: "Photo: the mutual 400-nearest-neighbour graph of pixels of scikit-learn's china.jpg."}
+    Facebook:
+      {kind: file, file: "public:facebook_combined.txt",
+       note: "Facebook: real friendships (McAuley and Leskovec 2012)."}
+    GrQc:
+      {kind: file, file: "public:CA-GrQc.txt",
+       note: "GrQc: real co-authorships on arXiv (Leskovec, Kleinberg and Faloutsos 2007)."}
+    Power:
+      {kind: file, file: "public:power.graph",
+       note: "Power: the real grid of the western US (Watts and Strogatz 1998)."}
+    Rome: &real-roads
+      {kind: file, file: "public:rome99.gr", lengths: true, undirected: true, assignment: metis,
+       runs: 3, note: "Rome: real roads in metres, made two-way (9th DIMACS Challenge)."}
+    Piedmont:
+      <<: *real-roads
+      file: public:piedmont.graphml
+      note: "Piedmont: real roads in metres, made two-way (OpenStreetMap contributors)."
+    Streets: &streets
+      {kind: road, vertices: 10000, lengths: true, assignment: metis,
+       note: "Streets: a random connected part of a jittered grid, with Euclidean lengths."}
+    Streets-in-hops:
+      {<<: *streets, lengths: false, note: "Streets-in-hops: the same, with all lengths 1."}
+    Small-plane:
+      {kind: knn, vertices: 50, k: 6, runs: 25,
+       note: "Small-plane: uniform points in a square, each joined to its 6 nearest."}
+    Small-random:
+      {kind: erdos-renyi, vertices: 50, probability: 0.12, runs: 25,
+       note: "Small-random: each pair is an edge with probability 0.12."}
+    Small-scale-free:
+      {kind: barabasi-albert, vertices: 50, k: 3, runs: 25,
+       note: "Small-scale-free: a Barabási-Albert graph with 3 links per new vertex."}
+    Small-regular:
+      {kind: regular, vertices: 50, degree: 4, runs: 25,
+       note: "Small-regular: a random graph in which every degree is 4."}
+    Piedmont-in-hops:
+      {kind: file, file: "public:piedmont.graphml", undirected: true, runs: 25,
+       note: "Piedmont-in-hops: real roads, with all lengths 1 (OpenStreetMap contributors)."}
   sweeps:
-    sources: {graphs: [A, B, C, D, E], count: [10, 50, 200]}
-    pairs: {graphs: [A, B, C, D, E], count: [40, 200, 1000]}
-    vertices: {graphs: [A, D, E], count: 50, vertices: [1000, 2000, 4000]}
-    sites: {graphs: [C, D, E], count: 50, sites: [2, 5, 12]}
-    duplicates: {graphs: [C, D], count: [10, 50, 200], copies: 0.5}
-    terminals:
-      graphs: [A, B, C, D, E]
-      demand: terminals
-      count: [10, 30, 100]
-      methods: [smallest, cheapest, paper, send-all, needed-paths]
+    sources:
+      graphs: &mixed [Plane, Dense-plane, Scale-free, Facebook, GrQc, Power]
+      count: [10, 50, 200]
+      methods: &for-sources
+        [smallest, cheapest, paper, lean-paper, greedy, bfs-trees, send-all, coded-send-all]
+    pairs:
+      graphs: *mixed
+      count: [40, 200, 1000]
+      methods: &for-pairs
+        [smallest, cheapest, paper, lean-paper, greedy, needed-paths, send-all, coded-send-all]
+    terminals: {graphs: *mixed, demand: terminals, count: [10, 30, 100], methods: *for-pairs}
     stretch:
-      graphs: [A, C, D]
+      graphs: [Plane, Erdos-Renyi, Facebook, GrQc]
       demand: terminals
-      count: 100
       stretch: [0, 1, 2, 4, 6]
-      methods: [smallest, cheapest, paper, send-all, needed-paths]
-    networks:
-      graphs: [Photo, Facebook, GrQc, Power]
-      count: [5, 15, 50]
-      methods: [smallest, cheapest, paper, send-all, bfs-trees]
+      methods: *for-pairs
+    vertices:
+      graphs: [Plane, Erdos-Renyi, Scale-free]
+      count: 50
+      vertices: [1000, 2000, 4000]
+      methods: &with-all-pairs
+        [smallest, cheapest, paper, lean-paper, greedy, bfs-trees, all-pairs, coded-send-all]
+    sites: {graphs: [Cube, Photo, Facebook], count: 50, sites: [2, 5, 12], methods: *for-sources}
+    duplicates:
+      {graphs: [Erdos-Renyi, Facebook], count: [10, 50, 200], copies: 0.5, methods: *with-all-pairs}
     roads:
-      graphs: [Rome, Piedmont]
+      graphs: [Rome, Piedmont, Streets]
       demand: terminals
-      stretch: [0, 100, 300, 1000]
-      methods: [smallest, cheapest, send-all]
+      count: 30
+      stretch: [0%, 2%, 5%, 10%, 20%]
+      methods: [smallest, cheapest, greedy, send-all, coded-send-all]
+    regions:
+      graphs: [Streets, Streets-in-hops]
+      demand: terminals
+      count: 30
+      stretch: 10%
+      vertices: [15625, 62500, 250000, 1000000]
+      methods: [cheapest, send-all, coded-send-all]
+    optimum:
+      show: gap
+      graphs: [Small-plane, Small-random, Small-scale-free, Small-regular, Piedmont-in-hops]
+      demand: terminals
+      count: 8
+      methods: [smallest, optimum, paper, lean-paper, greedy, needed-paths]
   bounds:
     vertices: [1000, 2000, 4000]
     sites: [2, 5, 12]

@@ -37,7 +37,11 @@ dynamic:
 spanners:
   graphs:
     plane: {kind: knn, vertices: 200, k: 50}
+    streets: {kind: road, vertices: 100, lengths: true, assignment: metis, runs: 2}
   sweeps:
+    gap:
+      {show: gap, graphs: streets, demand: terminals, count: 6, stretch: 10%,
+       methods: [smallest, optimum, greedy]}
     sources: {graphs: plane, count: [4, 16], sites: 3}
     pairs:
       graphs: plane
@@ -46,7 +50,7 @@ spanners:
       sites: 3
       stretch: [0, 2, 4]
       copies: 0.3
-      methods: [smallest, cheapest, paper, send-all, needed-paths]
+      methods: [smallest, cheapest, paper, lean-paper, greedy, send-all, needed-paths]
   bounds:
     graph: plane
     vertices: [100, 200]

@@ -4,6 +4,7 @@ from pydantic import ValidationError
 
 from starmesh.studies.graphs.config import Neighbours
 from starmesh.studies.spanners.config import SpannerStudy, SpannerSweep
+from starmesh.studies.spanners.gap import plot_spanner_gap
 from starmesh.studies.spanners.runs import CONSTRUCTIONS, run_spanners
 from starmesh.studies.spanners.tables import tabulate_spanner_bounds, tabulate_spanner_losses
 
@@ -17,6 +18,10 @@ PLANE = {"kind": "knn", "vertices": 60, "k": 10}
         (PLANE, {}, "exactly one"),
         (PLANE, {"count": [1, 2], "sites": [1, 2]}, "exactly one"),
         (PLANE, {"count": [1, 2], "graphs": "other"}, "not under graphs"),
+        (PLANE, {"stretch": [2, "10%"]}, "not both"),
+        (PLANE, {"stretch": ["1%", "ten%"]}, "such as 10%"),
+        (PLANE, {"stretch": ["1%", "5%"], "methods": "paper"}, "none of the methods"),
+        (PLANE, {"show": "gap"}, "needs the method optimum"),
         (PLANE | {"lengths": True}, {"count": [1, 2]}, "has lengths"),
     ],
 )
@@ -35,6 +40,23 @@ def test_losses_are_counted_from_the_runs(tmp_path):
     (row,) = tabulate_spanner_losses([tmp_path / "runs.csv"]).data.itertuples()
     assert (row.settings, row.lost_on_edges) == (1, 1)
     assert row.edges_ratio == runs["edges"][1] / runs["edges"][2]
+
+
+def test_the_gap_is_taken_instance_by_instance(tmp_path):
+    methods = ["optimum", "send-all"]
+    sweep = SpannerSweep(
+        graphs="g", demand="pairs", count=3, stretch="50%", methods=methods, show="gap"
+    )
+    runs = run_spanners({"graph": "g"}, Neighbours(**PLANE), sweep, runs=3, seed=0)
+    assert (runs["percent"].all(), set(runs["stretch"])) == (True, {50})
+    runs.to_csv(tmp_path / "runs.csv")
+    exhibit = plot_spanner_gap(sweep, [tmp_path / "runs.csv"], "")
+    ratios = runs["edges"][1::2].to_numpy() / runs["edges"][::2].to_numpy()
+    (row,) = exhibit.data.itertuples()
+    assert (row.runs, row.mean_ratio, row.worst_ratio) == pytest.approx(
+        (3, ratios.mean(), ratios.max())
+    )
+    assert "stretch 50%" in exhibit.definitions
 
 
 def test_slopes_recover_known_powers(tmp_path):

@@ -1,7 +1,5 @@
 """Random graph families. But for a mesh, every edge has length 1 unless `lengths` is set."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial import KDTree
@@ -70,13 +68,3 @@ def mesh(side: int, dimension: int, rng: np.random.Generator) -> Graph:
     upper = [np.delete(grid, 0, axis).ravel() for axis in range(dimension)]
     sources, targets = np.concatenate(lower), np.concatenate(upper)
     return Graph.from_edges(n, Edges.of(sources, targets, 10 ** rng.uniform(-1, 1, len(sources))))
-
-
-# The dense graphs on which spanners are compared.
-DENSE_GRAPHS: dict[str, Callable[[np.random.Generator], Graph]] = {
-    "A": lambda rng: nearest_neighbours(4000, 100, 2, rng),
-    "B": lambda rng: nearest_neighbours(6000, 2000, 2, rng),
-    "C": lambda rng: nearest_neighbours(3000, 300, 10, rng),
-    "D": lambda rng: erdos_renyi(3000, 0.05, rng),
-    "E": lambda rng: barabasi_albert(5000, 30, rng),
-}

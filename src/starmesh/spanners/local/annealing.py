@@ -16,11 +16,12 @@ from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.jit import kernel, wide
 
-# Tuned on other seeds of `benchmarks/spanners.py optimum` and `percent`.
+# Tuned on other seeds of the study's sweep `optimum` and of `benchmarks/spanners.py percent`.
 TEMPERATURE = 0.5  # at the start, in mean costs of a chain between two branches or ends
 NOISE = 0.3  # the most that a move adds to an edge's cost, as a part of it
 VERTEX_MOVES = 0.4  # the share of moves that take out all paths through an end of their edge
 NOISE_PERIOD = 1021  # edges
+TIE = 1e-9  # costs that differ by less are equal but for rounding
 MOST_CELLS = 10**7  # pairs × edges per path
 
 
@@ -90,7 +91,7 @@ def _anneal(
         size += uses[e] > 0
         if best[e] and not uses[e]:
             unlink(arcs, e)
-    moved = np.empty(count, np.int64)
+    room = np.empty(count, np.int64)
     excess, is_saved = 0.0, False  # the cost above the best's, and whether `best` is up to date
     while steps[0] < effort:
         steps[0] += 4
@@ -99,25 +100,16 @@ def _anneal(
         if rows[pair, 0] == 0 or rng.random() * uses[e] > 1:  # all edges are equally likely
             continue
         v = arcs.tails[2 * e + (rng.random() < 0.5)] if rng.random() < VERTEX_MOVES else -1
-        taken = 0
-        for pair in range(count):
-            steps[0] += 1 + rows[pair, 0] // 4
-            for i in range(1, 1 + rows[pair, 0]):
-                f = rows[pair, i]
-                if f == e or (v >= 0 and (arcs.tails[2 * f] == v or arcs.tails[2 * f + 1] == v)):
-                    place = int(rng.random() * (taken + 1))
-                    moved[taken], moved[place] = moved[place], pair
-                    taken += 1
-                    break
+        moved = _pairs_through(arcs, rows, wide(e), wide(v), room, steps, rng)
+        tolerance = -heat * (1 - steps[0] / effort) * np.log(1 - rng.random()) + TIE
+        shift, usual = int(rng.random() * NOISE_PERIOD), costs[e]
         change, growth = 0.0, 0
-        for pair in moved[:taken]:
+        for pair in moved:
             _copy(rows, saved, pair)
             paid, added = _use(arcs, paths, costs, pair, wide(-1))
             change, growth = change + paid, growth + added
-        tolerance = -heat * (1 - steps[0] / effort) * np.log(1 - rng.random()) + 1e-9
-        shift, usual, done = int(rng.random() * NOISE_PERIOD), costs[e], 0
-        costs[e] = np.inf  # or the paths would mostly come back as they were
-        while done < taken and change <= tolerance:
+        costs[e], done = np.inf, 0  # or the paths would mostly come back as they were
+        while done < len(moved) and change <= tolerance:
             pair, budget = moved[done], (tolerance - change) * (1 + NOISE)
             factors = noise[shift : shift + NOISE_PERIOD]
             label = route(arcs, labels, pairs, pair, pairs.bounds[pair], budget, costs, factors)
@@ -126,19 +118,49 @@ def _anneal(
             paid, added = _use(arcs, paths, costs, pair, wide(1))
             change, growth, done = change + paid, growth + added, done + 1
         costs[e] = usual
-        if done < taken or change > tolerance:
-            for i in range(taken):
-                if i < done:
-                    _use(arcs, paths, costs, moved[i], wide(-1))
-                _copy(saved, rows, moved[i])
-                _use(arcs, paths, costs, moved[i], wide(1))
+        if done < len(moved) or change > tolerance:
+            _undo(arcs, paths, costs, moved, wide(done))
             continue
         excess, size = excess + change, size + growth
-        if size <= most_edges and excess < (-1e-9 if is_saved else 1e-9):
+        if size <= most_edges and excess < (-TIE if is_saved else TIE):
             excess, is_saved = 0.0, True
             steps[0] += len(best) // 16
             for e in range(len(best)):
                 best[e] = uses[e] > 0
+
+
+@kernel
+def _pairs_through(
+    arcs: Arcs,
+    rows: Vertices,
+    e: int,
+    v: int,
+    room: Integers,
+    steps: Integers,
+    rng: np.random.Generator,
+) -> Integers:
+    """The pairs whose paths use edge e or vertex v, shuffled, at the start of `room`."""
+    count = 0
+    for pair in range(len(rows)):
+        steps[0] += 1 + rows[pair, 0] // 4
+        for i in range(1, 1 + rows[pair, 0]):
+            f = rows[pair, i]
+            if f == e or (v >= 0 and (arcs.tails[2 * f] == v or arcs.tails[2 * f + 1] == v)):
+                place = int(rng.random() * (count + 1))
+                room[count], room[place] = room[place], pair
+                count += 1
+                break
+    return room[:count]
+
+
+@kernel
+def _undo(arcs: Arcs, paths: _Paths, costs: Floats, moved: Integers, done: int) -> None:
+    """Give the moved pairs their saved paths again. The first `done` have new ones by now."""
+    for i in range(len(moved)):
+        if i < done:
+            _use(arcs, paths, costs, moved[i], wide(-1))
+        _copy(paths.saved, paths.edges, moved[i])
+        _use(arcs, paths, costs, moved[i], wide(1))
 
 
 @inlined

@@ -5,15 +5,18 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeFloat, PositiveInt, model_validator
 
 from starmesh.spanners import catalogue
+from starmesh.spanners.percent import Percent, Stretch, as_stretch
 from starmesh.studies.choice import Choice
 from starmesh.studies.graphs.config import KINDS
 from starmesh.studies.graphs.dataset import Dataset, dealings
 from starmesh.studies.settings import Grid, Name, Settings, Size
 
 AXES = ("count", "vertices", "sites", "stretch")
+POINT = ["graph", *AXES]
 SUMMARIES = ("bounds", "losses")
 PAPER = "paper"
 """The method whose theorems the tables of bounds and losses test."""
+OPTIMUM = "optimum"
 USUAL_RULE = "random"
 PHOTO_STEP = 8
 # In this section these kinds may carry each other's keys, as `extends` leaves them.
@@ -42,6 +45,11 @@ def _as_in_this_section(graph: Any) -> Any:
     return {"step": PHOTO_STEP} | graph if graph["kind"] == "photo" else graph
 
 
+def _as_written(given: object) -> float | str:
+    stretch = as_stretch(given)
+    return str(stretch) if isinstance(stretch, Percent) else stretch
+
+
 class SpannerSweep(Settings):
     """One figure, along the one of `count`, `vertices`, `sites` and `stretch` that is a list.
 
@@ -58,8 +66,8 @@ class SpannerSweep(Settings):
     """Sizes that replace the random graphs' own."""
     sites: Grid[PositiveInt] = (5,)
     """Sites, unless a file brings its own."""
-    stretch: Grid[NonNegativeFloat] = (2.0,)
-    """A method is left out below the least that it can promise."""
+    stretch: Grid[Annotated[NonNegativeFloat | str, BeforeValidator(_as_written)]] = (2.0,)
+    """Numbers, or percentages such as `10%`. A method is left out where it cannot promise one."""
     copies: Annotated[float, Field(ge=0, le=1)] = 0.0
     """The chance that each other site also holds an edge."""
     methods: Grid[SpannerMethod] = Field(
@@ -67,6 +75,16 @@ class SpannerSweep(Settings):
         validate_default=True,
     )
     """Methods that count hops refuse a graph with lengths."""
+    show: Literal["curves", "gap"] = "curves"
+    """Size, stretch and traffic along an axis; or each run's edges over those of `optimum`."""
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        return [as_stretch(given) for given in self.stretch]
+
+    @property
+    def in_percent(self) -> bool:
+        return isinstance(self.stretches[0], Percent)
 
     @property
     def varied(self) -> list[str]:
@@ -76,6 +94,13 @@ class SpannerSweep(Settings):
     def _one_axis(self) -> Self:
         if len(self.varied) > 1:
             raise ValueError(f"exactly one of {', '.join(AXES)} may list several values")
+        if len(set(map(type, self.stretch))) > 1:
+            raise ValueError("stretch must list numbers or percentages, and not both")
+        if not any(method.entry.can_promise(s) for method in self.methods for s in self.stretches):
+            raise ValueError("none of the methods can promise this stretch")
+        names = {method.name for method in self.methods}
+        if self.show == "gap" and not {OPTIMUM} < names:
+            raise ValueError(f"show: gap needs the method {OPTIMUM} and another")
         return self
 
 
@@ -117,7 +142,7 @@ class SpannerStudy(Settings):
             if name in SUMMARIES:
                 raise ValueError(f"{name} is the name of a table; call the sweep something else")
             self._require_fit(f"sweeps.{name}", sweep)
-            if not sweep.varied and not self._lists_numbers(sweep):
+            if sweep.show == "curves" and not sweep.varied and not self._lists_numbers(sweep):
                 raise ValueError(
                     f"sweeps.{name}: exactly one of {', '.join(AXES)} must list several values, "
                     "unless a graph or a method lists numbers"

@@ -13,6 +13,8 @@ from starmesh.studies.spanners.config import (
     is_baseline,
 )
 
+PLOTS = {"curves": "spanners.figures:plot_spanner_sweep", "gap": "spanners.gap:plot_spanner_gap"}
+
 
 def spanner_jobs(study: SpannerStudy, seed: int) -> list[Job]:
     """The jobs that make exhibits, in the order of the report."""
@@ -20,11 +22,12 @@ def spanner_jobs(study: SpannerStudy, seed: int) -> list[Job]:
     for name, sweep in study.sweeps.items():
         runs = _run_jobs(name, sweep, study, seed)
         params = {"sweep": sweep.plain(), "notes": notes_of(study.graphs, sweep.graphs)}
-        figure = "spanners.figures:plot_spanner_sweep", f"figures/spanners/{name}", FIGURE
-        jobs.append(Job(*figure, {"runs": runs}, params))
+        jobs.append(
+            Job(PLOTS[sweep.show], f"figures/spanners/{name}", FIGURE, {"runs": runs}, params)
+        )
         names = [method.name for method in sweep.methods]
-        ran = PAPER in names and max(sweep.stretch) >= METHODS[PAPER].least_stretch
-        rivalries += runs if ran and any(map(is_baseline, names)) else []
+        ran = PAPER in names and any(map(METHODS[PAPER].can_promise, sweep.stretches))
+        rivalries += runs if ran and sweep.show == "curves" and any(map(is_baseline, names)) else []
     if rivalries:
         losses = "spanners.tables:tabulate_spanner_losses", "figures/spanners/losses", TABLE
         jobs.append(Job(*losses, {"runs": rivalries}))
@@ -47,7 +50,7 @@ def spanner_jobs(study: SpannerStudy, seed: int) -> list[Job]:
             runs_of="spanners",
         )
         table = "spanners.tables:tabulate_spanner_bounds", "figures/spanners/bounds", TABLE
-        jobs.append(Job(*table, {"runs": measured}))
+        jobs.append(Job(*table, {"runs": measured}, {"notes": study.graphs[bounds.graph].note}))
     return jobs
 
 

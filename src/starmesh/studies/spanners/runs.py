@@ -16,6 +16,7 @@ from starmesh.graphs.graph import Graph
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.stretch import max_stretch
 from starmesh.spanners.methods import build_spanner
+from starmesh.spanners.percent import Percent, Stretch, amount
 from starmesh.spanners.subgraphs import absent_from, merge
 from starmesh.studies.graphs.config import AnySource
 from starmesh.studies.graphs.dataset import Dealing, dealing_columns, dealings
@@ -85,18 +86,23 @@ def _rows(source: AnySource, sweep: SpannerSweep, seed: int, run: int) -> Iterat
             setting |= dealing_columns(dealing) | {"sites": len(parts), "copies": sweep.copies}
             setting |= {"demand": sweep.demand, "count": count, "roots": len(demand.roots)}
             duplicates = sweep.copies > 0 or sum(part.m for part in parts) > graph.m
-            for stretch, method in product(sweep.stretch, sweep.methods):
-                if stretch < method.entry.least_stretch:
+            for stretch, method in product(sweep.stretches, sweep.methods):
+                if not method.entry.can_promise(stretch):
                     continue
                 for use, parameters, columns in method.requests():
                     sites = Sites.local(parts, derived_seed(seed, run, "protocol"))
                     keywords = {"duplicates": duplicates} | parameters
                     measures = _measure(graph, sites, demand, stretch, use, keywords)
-                    yield setting | {"stretch": stretch} | columns | measures
+                    yield (
+                        setting
+                        | {"stretch": amount(stretch), "percent": sweep.in_percent}
+                        | columns
+                        | measures
+                    )
 
 
 def _measure(
-    graph: Graph, sites: Sites, demand: Demand, stretch: float, use: str, keywords: dict[str, Any]
+    graph: Graph, sites: Sites, demand: Demand, stretch: Stretch, use: str, keywords: dict[str, Any]
 ) -> dict[str, Any]:
     started = time.perf_counter()
     spanner = build_spanner(sites, demand, stretch, use, **keywords)
@@ -106,9 +112,12 @@ def _measure(
             f"method {use} returned no subgraph: the graph has no edge {invented.sources[0]}-"
             f"{invented.targets[0]} as short as {invented.weights[0]:g}"
         )
+    is_whole = spanner.m == graph.m and np.array_equal(spanner.weights, graph.weights)
+    percent = isinstance(stretch, Percent)
     return {
         "edges": spanner.m,
-        "max_stretch": max_stretch(graph, spanner, demand),
+        "total_length": spanner.edges().weights.sum(),
+        "max_stretch": 0.0 if is_whole else max_stretch(graph, spanner, demand, percent),
         **asdict(sites.ledger.total),
         "check_bytes": sites.ledger.phases.get("check", Traffic()).bytes_sent,
         "seconds": seconds,

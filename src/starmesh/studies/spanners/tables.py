@@ -8,8 +8,9 @@ import pandas as pd
 
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.tables import read_runs
-from starmesh.studies.spanners.config import PAPER, is_baseline
-from starmesh.studies.spanners.figures import KINDS, POINT, with_parameters_in_names
+from starmesh.studies.spanners.captions import described
+from starmesh.studies.spanners.config import PAPER, POINT, is_baseline
+from starmesh.studies.spanners.figures import KINDS, with_parameters_in_names
 
 # The statement, the symbol for the demand's size, and the size bound's exponents of n and of that.
 BOUNDS = {
@@ -26,10 +27,11 @@ GROWTH_COLUMNS = {
     ("edges_sent", "count"): "Traffic in demand",
     ("edges_sent", "sites"): "Traffic in s",
 }
+COSTS = ["edges", "bytes_sent"]
 MARGIN = 0.15  # about what the logarithms that Õ hides add to an exponent at these sizes
 
 
-def tabulate_spanner_bounds(runs: Path) -> Exhibit:
+def tabulate_spanner_bounds(runs: Path, notes: str = "") -> Exhibit:
     raw, rows, lines = read_runs([runs]), [], []
     for (kind, stretch), (statement, symbol, of_n, of_count) in BOUNDS.items():
         mine = raw[(raw["demand"] == kind) & (raw["stretch"] == stretch)]
@@ -53,14 +55,17 @@ def tabulate_spanner_bounds(runs: Path) -> Exhibit:
     data = pd.DataFrame(rows, columns=["spanner", "metric", "axis", "bound", "measured"])
     steeper = int((data["measured"] > data["bound"] + MARGIN).sum())
     caption = (
-        f"Log-log slopes of method paper on the graph {raw['graph'][0]}, with n from "
-        f"{raw['vertices'].min():,} to {raw['vertices'].max():,}, and each bound's exponent in "
-        "brackets. Traffic is edges sent, and for pairs its demand is the cover H(P). "
-        f"{steeper} of {len(data)} slopes pass their exponent by more than {MARGIN}, which is "
-        "about what the hidden logarithms add. The bounds are for the worst graph, so a lower "
-        "slope does not contradict them."
+        f"{steeper} of {len(data)} measured slopes of method paper pass their bound's exponent by "
+        f"more than {MARGIN}, which is about what the hidden logarithms add."
     )
-    return Exhibit("Spanner bounds and measured growth", caption, data, table=pd.DataFrame(lines))
+    definitions = (
+        f"Log-log slopes on the graph {raw['graph'][0]}, with n from {raw['vertices'].min():,} to "
+        f"{raw['vertices'].max():,}, and each bound's exponent in brackets. Traffic is edges sent, "
+        "and for pairs its demand is the cover H(P). The bounds are for the worst graph, so a "
+        f"lower slope does not contradict them. {notes}"
+    )
+    title, table = "Spanner bounds and measured growth", pd.DataFrame(lines)
+    return Exhibit(title, caption, data, table=table, definitions=definitions.strip())
 
 
 def tabulate_spanner_losses(runs: list[Path]) -> Exhibit:
@@ -79,17 +84,18 @@ def tabulate_spanner_losses(runs: list[Path]) -> Exhibit:
         rows.append(row)
     data = pd.DataFrame(rows)
     table = data.rename(columns=lambda name: name.replace("_", " ").capitalize())
-    totals = data.groupby("baseline", sort=False).sum(numeric_only=True)
-    findings = [
-        f"Against {name} it keeps more edges in {row.lost_on_edges:.0f} of {row.settings:.0f} "
-        f"settings, and sends more bytes in {row.lost_on_bytes:.0f}."
-        for name, row in totals.iterrows()
-    ]
+    lost = rivals.assign(**{key: rivals[f"{key}_paper"] > rivals[key] for key in COSTS})
+    by_setting = lost.groupby(point, dropna=False)[COSTS].any()
     caption = (
-        "Method paper against each baseline, over all sweeps. A ratio is the median of its figure "
-        f"over the baseline's, without the bytes of the final check. {' '.join(findings)}"
+        f"Of {len(by_setting)} settings, method paper keeps more edges than some rival in "
+        f"{by_setting['edges'].sum()}, and sends more bytes in {by_setting['bytes_sent'].sum()}."
     )
-    return Exhibit("Where the paper's spanners lose", caption, data, table=table)
+    definitions = (
+        "Over all sweeps that run it. A ratio is the median of its figure over the baseline's, "
+        f"without the bytes of a final check. {described(data['baseline'])}"
+    )
+    title = "Where the paper's spanners lose"
+    return Exhibit(title, caption, data, table=table, definitions=definitions)
 
 
 def _slope(x: pd.Series, y: pd.Series) -> float:

@@ -1,0 +1,74 @@
+"""What a sweep's figure finds, and the definitions that go below it."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from starmesh.studies.exhibits.tables import number
+from starmesh.studies.spanners.config import PAPER, POINT, SpannerSweep, is_baseline
+
+RIVALS = {
+    "paper": "is Zhu, Liu and Bi's construction",
+    "lean-paper": "is the paper's construction without its root trees and its limit f",
+    "greedy": "adds a shortest path for each pair that is still too far apart, closest first",
+    "bfs-trees": "keeps a breadth-first tree per root",
+    "needed-paths": "keeps one shortest path per pair",
+    "all-pairs": "is the +2 spanner of Fernandez, Woodruff and Yasuda",
+    "send-all": "sends and keeps every edge",
+    "coded-send-all": "sends and keeps every edge, arithmetically coded",
+    "optimum": "has the fewest edges possible, by an integer program",
+}
+CLAIMS = {"edges": "keeps {} times the edges", "bytes_sent": "sends {} times the bytes"}
+OWN_AIMS = {"smallest": ["edges"], "cheapest": ["bytes_sent"]}
+
+
+def findings(data: pd.DataFrame, axis: str) -> str:
+    """Each method that is no rival, in what it aims at, against the best rival at each point."""
+    point = POINT + [axis] * (axis not in POINT and not axis.startswith("method_"))
+    is_rival = data["method"].map(is_baseline)
+    if not (is_rival | (data["method"] == PAPER)).all():
+        is_rival |= data["method"] == PAPER
+    best = data[is_rival].groupby(point, dropna=False)[list(CLAIMS)].min()
+    both = data[~is_rival].merge(best.clip(lower=1).reset_index(), on=point, suffixes=("", "_best"))
+    sentences = []
+    for method, rows in both.groupby("method", sort=False):
+        claims = (
+            CLAIMS[key].format(span(rows[key] / rows[f"{key}_best"], ".3g"))
+            for key in OWN_AIMS.get(str(method), CLAIMS)
+        )
+        sentences.append(f"Method {method} {' and '.join(claims)} of the best rival.")
+    return " ".join(sentences) or f"The spanners keep {span(data['edges'])} edges."
+
+
+def definitions(sweep: SpannerSweep, raw: pd.DataFrame, axis: str = "") -> str:
+    """The fixed settings, the rivals, and whether the stretch held."""
+    settings = {
+        "count": f"{span(raw['count'])} {sweep.demand}",
+        "sites": f"{span(raw['sites'])} sites",
+        "stretch": f"stretch {'+' * (not sweep.in_percent)}{span(raw['stretch'])}"
+        + "%" * sweep.in_percent,
+    }
+    fixed = ", ".join(text for key, text in settings.items() if key != axis)
+    copied = f", and each other site holds {sweep.copies:.0%} of them too" if sweep.copies else ""
+    rules = " or ".join(raw["assignment"].unique())
+    broken = raw["method"][raw["max_stretch"] > raw["stretch"]]
+    culprits = f" ({'; '.join(broken.unique())})" if len(broken) else ""
+    sentences = [
+        f"{fixed}. Runs per point: {span(raw.groupby('graph')['run'].nunique())}.",
+        f"Edges go to {rules} sites{copied}. A graph has n vertices and m edges.",
+        f"Of {len(raw)} spanners, {len(broken)} break their stretch{culprits}.",
+        described(raw["method"]),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def described(methods: Iterable[str]) -> str:
+    """One sentence on the rivals among these methods, if there are any."""
+    present = set(methods)
+    phrases = [f"{name} {text}" for name, text in RIVALS.items() if name in present]
+    return f"Rivals: {'; '.join(phrases)}." if phrases else ""
+
+
+def span(values: pd.Series, digits: str = "") -> str:
+    ends = (number(float(f"{end:{digits}}")) for end in (values.min(), values.max()))
+    return " to ".join(dict.fromkeys(ends))
