@@ -180,30 +180,34 @@ spanners:
        note: "Piedmont-in-hops: real roads, with all lengths 1 (OpenStreetMap contributors)."}
   sweeps:
     sources:
-      graphs: &mixed [Plane, Dense-plane, Scale-free, Facebook, GrQc, Power]
-      count: [10, 50, 200]
+      graphs: [Plane, Dense-plane, Scale-free, Facebook, GrQc, Power]
+      count: [5, 15, 50]
       methods: &for-sources
         [smallest, cheapest, paper, lean-paper, greedy, bfs-trees, send-all, coded-send-all]
     pairs:
-      graphs: *mixed
-      count: [40, 200, 1000]
+      graphs: [Dense-plane, Erdos-Renyi, Scale-free, Facebook, GrQc]
+      count: [20, 80, 320]
       methods: &for-pairs
         [smallest, cheapest, paper, lean-paper, greedy, needed-paths, send-all, coded-send-all]
-    terminals: {graphs: *mixed, demand: terminals, count: [10, 30, 100], methods: *for-pairs}
-    stretch:
-      graphs: [Plane, Erdos-Renyi, Facebook, GrQc]
+    terminals:
+      graphs: [Plane, Cube, Scale-free, Facebook, GrQc]
       demand: terminals
-      stretch: [0, 1, 2, 4, 6]
+      count: [10, 25, 60]
+      methods: *for-pairs
+    stretch:
+      graphs: [Erdos-Renyi, Facebook]
+      demand: terminals
+      count: 30
+      stretch: [0, 1, 2, 4]
       methods: *for-pairs
     vertices:
-      graphs: [Plane, Erdos-Renyi, Scale-free]
-      count: 50
-      vertices: [1000, 2000, 4000]
-      methods: &with-all-pairs
-        [smallest, cheapest, paper, lean-paper, greedy, bfs-trees, all-pairs, coded-send-all]
-    sites: {graphs: [Cube, Photo, Facebook], count: 50, sites: [2, 5, 12], methods: *for-sources}
+      {graphs: [Plane, Erdos-Renyi], count: 20, vertices: [1000, 2000, 4000], methods: *for-sources}
+    sites: {graphs: [Photo, Facebook], count: 20, sites: [2, 5, 12], methods: *for-sources}
     duplicates:
-      {graphs: [Erdos-Renyi, Facebook], count: [10, 50, 200], copies: 0.5, methods: *with-all-pairs}
+      graphs: [Erdos-Renyi, Facebook]
+      count: [10, 50]
+      copies: 0.5
+      methods: [smallest, cheapest, paper, lean-paper, greedy, bfs-trees, all-pairs, coded-send-all]
     roads:
       graphs: [Rome, Piedmont, Streets]
       demand: terminals
@@ -215,7 +219,7 @@ spanners:
       demand: terminals
       count: 30
       stretch: 10%
-      vertices: [15625, 62500, 250000, 1000000]
+      vertices: [15625, 62500, 250000]
       methods: [cheapest, send-all, coded-send-all]
     optimum:
       show: gap

@@ -1274,11 +1274,16 @@ $defs:
           type: array
         - {type: 'null'}
       stretch:
-        description: A method is left out below the least that it can promise.
+        description: Numbers, or percentages such as `10%`. A method is left out where it cannot promise
+          one.
         default: [2.0]
         anyOf:
         - {minimum: 0, type: number}
-        - items: {minimum: 0, type: number}
+        - {type: string}
+        - items:
+            anyOf:
+            - {minimum: 0, type: number}
+            - {type: string}
           type: array
         - {type: 'null'}
       copies:
@@ -1294,6 +1299,13 @@ $defs:
         - {$ref: '#/$defs/SpannerMethod'}
         - items: {$ref: '#/$defs/SpannerMethod'}
           type: array
+        - {type: 'null'}
+      show:
+        description: Size, stretch and traffic along an axis; or each run's edges over those of `optimum`.
+        default: curves
+        anyOf:
+        - enum: [curves, gap]
+          type: string
         - {type: 'null'}
     title: SpannerSweep
     type: object
