@@ -236,11 +236,12 @@ spanners:
 
 aggregation:
   sizes: [6, 8, 10, 12, 14, 16, 18, 20]
-  largest: {paper: 18, paper-simple: 18}
+  largest: {paper: 18, paper-simple: 18, direct: 18, direct-simple: 18}
   size: 14
-  degrees: [3, 4, 6, 8, 12, 16]
+  degrees: [3, 4, 8, 16]
   distributions: [uniform, sorted, distinct, repeated, zipf, clustered, near-tied, equal]
-  runs_from: {14: 3, 18: 2, 20: 1}
+  runs_from: {14: 3, 16: 2, 20: 1}
   graphs:
     facebook: {file: "public:facebook_combined.txt"}
     power-grid: {file: "public:power.graph"}
+    rome: {file: "public:rome99.gr"}

@@ -8,12 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from topologies import SHAPES, connected_graphs, regular
 
-from starmesh.aggregation import radix
+from starmesh.aggregation import interpolation, landmarks, routes
 from starmesh.aggregation.catalogue import METHODS
 from starmesh.aggregation.methods import ask, prepare
 from starmesh.aggregation.paper import distinct, mode, selection
 from starmesh.aggregation.paper.certificate import certified_mode
 from starmesh.aggregation.paper.constants import Constants
+from starmesh.aggregation.probe import Probe, run_probe
 from starmesh.aggregation.workloads import WORKLOADS
 from starmesh.congest.tree import Tree
 
@@ -109,10 +110,34 @@ def test_bad_samples_cost_rounds_and_not_correctness(bad, workload):
 
 
 @pytest.mark.parametrize("crowded", [False, True])
-def test_radix_survives_a_guess_that_misses_or_overflows(crowded):
-    """Level by the first digit, but each digit's values sit at its start or at its middle."""
-    n = 2**15
-    values = np.arange(n) % 32 * 2**27 + crowded * 2**26 + np.arange(n) // 32
-    network = prepare(regular(n), values)
-    assert radix.select(network, n // 2 + 512) == np.sort(values)[n // 2 + 511]
-    assert "guess" in network.costs().phases
+def test_selection_survives_a_guess_that_misses_or_overflows(crowded):
+    """Even from afar, but in tight clumps or in copies, neither of which the counts can show."""
+    n = 2**13
+    values = np.arange(n) % 64 * 2**26 + (not crowded) * (np.arange(n) // 64)
+    for seed in range(6):
+        network, rank = prepare(regular(n), values, seed=seed), n // 2 + 23 * seed
+        assert interpolation.select(network, rank) == np.sort(values)[rank - 1]
+
+
+@given(connected_graphs(most=60), st.data())
+def test_a_probe_counts_each_bucket_and_fetches_its_window(graph, data):
+    numbers = st.sampled_from(EXTREMES) | st.integers(-40, 40) | st.integers(-(2**63), 2**63 - 1)
+    values = data.draw(st.lists(numbers, min_size=graph.n, max_size=graph.n))
+    points = sorted(data.draw(st.lists(numbers, min_size=2, max_size=8)))
+    parts, flags = data.draw(st.integers(1, 31)), data.draw(st.tuples(st.booleans(), st.booleans()))
+    probe = Probe(points[0], points[-1], sorted(set(points[1:-1])), parts, 0, 7, *flags)
+    found = run_probe(prepare(graph, np.array(values), value_bits=64), probe)
+    assert np.cumsum(found.counts).tolist() == [sum(v <= e for v in values) for e in found.ends]
+    assert {probe.last, *probe.knots, *(knot - 1 for knot in probe.knots)} <= set(found.ends)
+    assert found.fetched == sorted(v for v in values if probe.first <= v <= probe.last)
+    assert found.extremes == ((min(values), max(values)) if probe.extremes else None)
+
+
+@given(connected_graphs(most=60), st.integers(1, 60), st.integers(0, 5), st.integers(0, 9))
+def test_packets_arrive_however_short_the_flood_and_the_walk(graph, count, flood, walk):
+    values = np.random.default_rng(count).integers(20, size=graph.n)
+    order = routes.Routing(
+        wants_mode=True, seed=1, landmarks=min(count, graph.n), flood_rounds=flood, walk_rounds=walk
+    )
+    found = landmarks.frequencies(prepare(graph, values), order)
+    assert (found.mode, found.frequency) == most_common(values)

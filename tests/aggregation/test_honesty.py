@@ -66,7 +66,9 @@ def test_costs_add_up_within_one_budget_and_flag_the_oracle(query, method, oracl
     assert costs.messages == len(sent) == sum(cost.messages for cost in costs.phases.values())
     assert sent[-1].round < costs.rounds == sum(cost.rounds for cost in costs.phases.values())
     assert costs.rounds - costs.phases["tree"].rounds >= 2 * network.root(Tree).height
-    assert costs.used_oracle == (oracle or (query != "select" and method.startswith("paper")))
+    assert costs.used_oracle == (
+        oracle or (query != "select" and method.startswith(("paper", "direct")))
+    )
 
 
 def test_gathering_fills_its_messages():
@@ -84,3 +86,27 @@ def test_merging_keeps_skewed_values_as_cheap_as_uniform_ones():
 
     for oracle in (False, True):
         assert max(rounds("zipf", oracle), rounds("equal", oracle)) <= rounds("uniform", oracle) + 5
+
+
+def query_rounds(graph, values, query, method):
+    network = prepare(graph, values)
+    ask(network, query, method, graph.n // 2)
+    return network.costs().rounds - network.costs().phases["tree"].rounds
+
+
+@pytest.mark.parametrize("workload", WORKLOADS)
+def test_fast_selection_takes_no_more_rounds_than_klw(workload):
+    graph, values = regular(2**13), WORKLOADS[workload](2**13, np.random.default_rng(5))
+    fast, klw = (query_rounds(graph, values, "select", method) for method in ("fast", "klw"))
+    assert fast <= klw
+
+
+def test_direct_delivery_routes_once_where_the_paper_routes_three_times():
+    def phases(method):
+        network = prepare(regular(1000), np.arange(1000))
+        ask(network, "distinct", method)
+        return network.costs().phases
+
+    direct, paper = phases("direct"), phases("paper")
+    assert set(paper) - set(direct) == {"balance"}
+    assert direct["deliver"].messages < paper["deliver"].messages

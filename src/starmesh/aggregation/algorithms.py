@@ -3,20 +3,23 @@
 All take the arguments that `methods.ask` describes, and return an exact `Answer`.
 """
 
-from starmesh.aggregation import combine, gathering, landmarks, radix
+from starmesh.aggregation import combine, gathering, interpolation, landmarks, routes
 from starmesh.aggregation.catalogue import Query
 from starmesh.aggregation.frequencies import Frequencies
 from starmesh.aggregation.klw import select as select_by_pivots
 from starmesh.aggregation.methods import Answer
 from starmesh.aggregation.paper import distinct, mode, selection
+from starmesh.aggregation.paper.constants import Constants
 from starmesh.congest.network import Network
+from starmesh.congest.tree import Tree
 
 
 def fast(network: Network, query: Query, rank: int) -> Answer:
-    """SELECTION by radix; DISTINCT and MODE by hash and combine, on routes through landmarks."""
+    """SELECTION by interpolation; DISTINCT and MODE by hash and combine at landmarks."""
     if query == "select":
-        return Answer(radix.select(network, rank))
-    return _answer(query, landmarks.frequencies(network, query == "mode"))
+        return Answer(interpolation.select(network, rank))
+    order = routes.plan(network, query == "mode", network.budget // network.value_bits)
+    return _answer(query, landmarks.frequencies(network, order))
 
 
 def fast_oracle(network: Network, query: Query, rank: int) -> Answer:
@@ -37,6 +40,20 @@ def paper_simple(network: Network, query: Query, rank: int) -> Answer:
     return _answer(query, distinct.frequencies(network, True))
 
 
+def direct(network: Network, query: Query, rank: int) -> Answer:
+    """Algorithms 4 and 5 with each element sent straight to its place: one routing for three."""
+    constants = Constants.suited_to(network.root(Tree), direct=True)
+    if query == "mode":
+        return _answer(query, mode.mode(network, constants))
+    return _answer(query, distinct.frequencies(network, False, constants))
+
+
+def direct_simple(network: Network, query: Query, rank: int) -> Answer:
+    """Simple MODE with each element sent straight to its place."""
+    constants = Constants.suited_to(network.root(Tree), direct=True)
+    return _answer(query, distinct.frequencies(network, True, constants))
+
+
 def klw(network: Network, query: Query, rank: int) -> Answer:
     """The randomised selection of Kuhn, Locher and Wattenhofer (2007)."""
     return Answer(select_by_pivots(network, rank))
@@ -47,6 +64,11 @@ def gather(network: Network, query: Query, rank: int) -> Answer:
     if query == "select":
         return Answer(gathering.select(network, rank))
     return _answer(query, gathering.frequencies(network))
+
+
+def merge(network: Network, query: Query, rank: int) -> Answer:
+    """Gathering in which equal values that meet go on as one. Best where few values differ."""
+    return _answer(query, landmarks.frequencies(network, routes.plan_to_root(query == "mode")))
 
 
 def _answer(query: Query, found: Frequencies) -> Answer:

@@ -35,11 +35,14 @@ def _entry(
 
 METHODS = dict(
     [
-        _entry("fast", "fast", QUERIES, 1500, 60),
+        _entry("fast", "fast", QUERIES, 3000, 100),
         _entry("paper", "paper", QUERIES, 4000, 400),
         _entry("fast-oracle", "fast with oracle", ("distinct", "mode"), 1500, 60),
         _entry("klw", "klw", ("select",), 400, 10),
         _entry("paper-simple", "paper's Simple MODE", ("mode",), 4000, 170),
         _entry("gather", "gather", QUERIES, 400, 10),
+        _entry("direct", "paper, sent direct", ("distinct", "mode"), 4000, 200),
+        _entry("direct-simple", "Simple MODE, sent direct", ("mode",), 4000, 90),
+        _entry("merge", "gather and merge", ("distinct", "mode"), 800, 20),
     ]
 )

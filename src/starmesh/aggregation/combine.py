@@ -45,15 +45,15 @@ def merge(line: Queue, packet_words: int, value: int, copies: int) -> bool:
 
 
 @local
-def report_bits(node: Node, order: Hashing) -> int:
-    return 1 + 2 * (node.label_bits + 1) + (node.value_bits if order.wants_mode else 0)
+def report_bits(node: Node, wants_mode: bool) -> int:
+    return 1 + 2 * (node.label_bits + 1) + (node.value_bits if wants_mode else 0)
 
 
 @local
-def write_report(node: Node, tree: Tree, order: Hashing, me: Packets, tally: Tally) -> None:
+def write_report(node: Node, tree: Tree, wants_mode: bool, me: Packets, tally: Tally) -> None:
     node.write(tree.parent, REPORT, 1)
     node.write(tree.parent, me.unreported, node.label_bits + 1)
-    if order.wants_mode:
+    if wants_mode:
         node.write(tree.parent, tally.frequency, node.label_bits + 1)
         node.write(tree.parent, tally.mode, node.value_bits)
     else:
@@ -62,10 +62,10 @@ def write_report(node: Node, tree: Tree, order: Hashing, me: Packets, tally: Tal
 
 
 @local
-def read_report(node: Node, port: int, order: Hashing, me: Packets, tally: Tally) -> None:
+def read_report(node: Node, port: int, wants_mode: bool, me: Packets, tally: Tally) -> None:
     me.unreported += node.read(port, node.label_bits + 1)
     number = node.read(port, node.label_bits + 1)
-    if order.wants_mode:
+    if wants_mode:
         nominate(tally, node.read(port, node.value_bits), number)
     else:
         tally.distinct += number
@@ -112,7 +112,7 @@ def combine_by_oracle(
         if not node.unread(port):
             continue
         if node.read(port, 1) == REPORT:
-            read_report(node, port, order, me, tally)
+            read_report(node, port, order.wants_mode, me, tally)
         else:
             value, copies = node.read(port, node.value_bits), node.read(port, count_bits)
             packet = value, copies, node.read(port, header_bits)
@@ -124,7 +124,7 @@ def combine_by_oracle(
             for bits in (node.value_bits, count_bits, header_bits):
                 node.write(port, line.pop(), bits)
         elif port == tree.parent and me.unreported:
-            write_report(node, tree, order, me, tally)
+            write_report(node, tree, order.wants_mode, me, tally)
         if len(line) or (port == tree.parent and me.unreported):
             node.wake(1)
     if node.is_root and me.unreported == tree.n:

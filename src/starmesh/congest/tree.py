@@ -114,6 +114,17 @@ def write_to_children(node: Node, tree: Tree, value: int, bits: int) -> None:
 
 
 @local
+def port_towards(node: Node, tree: Tree, label: int) -> int:
+    """The port on the tree's path to another node's label."""
+    first = tree.label + 1
+    for port in range(node.degree):
+        if first <= label < first + tree.below[port]:
+            return port
+        first += tree.below[port]
+    return tree.parent
+
+
+@local
 def rising_slot(node: Node, tree: Tree) -> int:
     """Which slot of a pipelined convergecast passes this node now; negative before the first.
 

@@ -21,9 +21,11 @@ class Constants:
     """l in Algorithm 4."""
     small: int
     """The O(log N) elements that are simply sent to one node."""
+    direct: bool = False
+    """Not the paper's: send each element straight to its place, with no detour or balancing."""
 
     @staticmethod
-    def suited_to(tree: Tree) -> "Constants":
+    def suited_to(tree: Tree, direct: bool = False) -> "Constants":
         log_n = max(math.ceil(math.log2(tree.n)), 1)
         return Constants(
             samples=math.isqrt(tree.n),
@@ -31,4 +33,5 @@ class Constants:
             walk_steps=walk_length(tree.n, min(len(tree.below), MAX_WALK_DEGREE)),
             pivots=log_n,
             small=8 * log_n,
+            direct=direct,
         )

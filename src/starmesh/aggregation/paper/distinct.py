@@ -95,7 +95,7 @@ def recurse(
         count_subgroups(network)
         if wants_mode:
             network.compute(nominate_pivot)
-        largest, from_input = move_to_subgroups(network), False
+        largest, from_input = move_to_subgroups(network, constants.direct), False
     with network.phase("combine"):
         announce(network, Leaves(from_input=from_input))
         network.compute(post_to_leader)

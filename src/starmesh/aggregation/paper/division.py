@@ -7,7 +7,14 @@ from starmesh.aggregation.candidates import Element
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
 from starmesh.congest.primitives.convergecast import Summary, begin_summary, contribute, summarise
-from starmesh.congest.primitives.delivery import Group, Parcels, deliver_to_groups, post_to_group
+from starmesh.congest.primitives.delivery import (
+    Group,
+    Parcels,
+    deliver_to_groups,
+    post,
+    post_to_group,
+    route_packets,
+)
 from starmesh.congest.primitives.partition import Scan, scan_groups
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import State
@@ -39,24 +46,45 @@ def take_delivery(me: Member, parcels: Parcels) -> None:
         me.holds, me.value = True, parcels.held.pop()
 
 
-@protocol
-def post_to_subgroup(
-    node: Node, tree: Tree, group: Group, me: Member, scan: Scan, parcels: Parcels, census: Summary
-) -> None:
-    """Subgroups take the group's labels in order. Nodes that are left over retire."""
+@local
+def _divide(tree: Tree, group: Group, me: Member, scan: Scan, census: Summary) -> int:
+    """Subgroups take the group's labels in order. Nodes that are left over retire.
+
+    Returns the first label of the subgroup to which the node's element goes, or DISCARDED.
+    """
     begin_summary(census, 1)
     if not me.subgroups:
-        return
-    first = group.first
+        return DISCARDED
+    first, target = group.first, DISCARDED
     group.first, group.size, me.holds = tree.label, 0, False
     for subgroup in range(me.subgroups):
         size = scan.total[subgroup]
         if subgroup == me.subgroup:
-            post_to_group(node, parcels, me.value, first, size)
+            target = first
             contribute(census, 0, 1, size, 0, 0)
         if first <= tree.label < first + size:
             group.first, group.size = first, size
         first += size
+    return target
+
+
+@protocol
+def post_to_subgroup(
+    node: Node, tree: Tree, group: Group, me: Member, scan: Scan, parcels: Parcels, census: Summary
+) -> None:
+    first = _divide(tree, group, me, scan, census)
+    if first != DISCARDED:
+        post_to_group(node, parcels, me.value, first, scan.total[me.subgroup])
+
+
+@protocol
+def post_to_place(
+    node: Node, tree: Tree, group: Group, me: Member, scan: Scan, parcels: Parcels, census: Summary
+) -> None:
+    """The prefix sum that counted a subgroup has also numbered its elements."""
+    first = _divide(tree, group, me, scan, census)
+    if first != DISCARDED:
+        post(parcels, me.value, first + scan.before[me.subgroup], False)
 
 
 def count_subgroups(network: Network) -> None:
@@ -64,10 +92,14 @@ def count_subgroups(network: Network) -> None:
         network.run(scan_groups)
 
 
-def move_to_subgroups(network: Network) -> int:
+def move_to_subgroups(network: Network, direct: bool) -> int:
     """Deliver by the counts just made, and return the size of the largest new group."""
     with network.phase("count"):
-        network.compute(post_to_subgroup)
+        network.compute(post_to_place if direct else post_to_subgroup)
         [census] = summarise(network)
-    deliver_to_groups(network, census.total)
+    if direct:
+        with network.phase("deliver"):
+            route_packets(network, census.total)
+    else:
+        deliver_to_groups(network, census.total)
     return census.score

@@ -67,7 +67,7 @@ def mode(network: Network, constants: Constants | None = None) -> Frequencies:
     bound = float(n)
     while bound > max(log_n**2, constants.small):
         groups = group_count(bound)
-        _hash_into_groups(network, groups)
+        _hash_into_groups(network, groups, constants.direct)
         blocks = math.isqrt(n // groups)
         estimate = _highest_block_frequency(network, blocks) * blocks
         if SLACK * estimate >= bound:
@@ -78,17 +78,17 @@ def mode(network: Network, constants: Constants | None = None) -> Frequencies:
         previous, bound = bound, min(bound, max(2 * estimate, n * log_n / (groups * blocks)))
         if 2 * bound > previous:
             break
-    largest = _hash_into_groups(network, group_count(bound))
+    largest = _hash_into_groups(network, group_count(bound), constants.direct)
     return recurse(network, largest, True, constants, from_input=False)
 
 
-def _hash_into_groups(network: Network, groups: int) -> int:
+def _hash_into_groups(network: Network, groups: int, direct: bool) -> int:
     """Lines 4 and 5, and line 18. Returns the size of the largest group."""
     with network.phase("count"):
         announce(network, Hash(seed=network.rng.integers(2**32), groups=groups))
         network.compute(hash_element)
     count_subgroups(network)
-    return move_to_subgroups(network)
+    return move_to_subgroups(network, direct)
 
 
 def _highest_block_frequency(network: Network, blocks: int) -> int:

@@ -1,0 +1,192 @@
+"""Routes to landmarks, which the network finds itself.
+
+Landmarks flood their numbers for a fixed time, and each node keeps the port from which it first
+heard of each. On an expander the flood stops early, when a landmark is known to a constant share of
+the nodes: a packet then walks at random until it meets one of those. That affords about N^(2/3)
+landmarks, where a whole flood affords √N. The tree is the last resort, so every packet arrives.
+"""
+
+import math
+from typing import Annotated
+
+import numpy as np
+
+from starmesh.congest.arithmetic import bits_for
+from starmesh.congest.network import Network
+from starmesh.congest.node import Node
+from starmesh.congest.primitives.broadcast import Seed, announce
+from starmesh.congest.primitives.partition import group_of, leads_group
+from starmesh.congest.protocol import local, protocol
+from starmesh.congest.state import PerPort, Queue, State
+from starmesh.congest.tree import Tree, port_towards
+from starmesh.support.memory import require_memory
+
+NUMBER_BITS = 15
+MAX_LANDMARKS = 2**NUMBER_BITS - 1
+UNKNOWN = -1
+
+BUSIEST_EDGE = 1.7
+"""What the plans allow for the busiest edge into a landmark, in mean loads. It changes rounds only,
+which `benchmarks/congest.py --only million` measures."""
+FEWEST_LANDMARKS = 32
+"""On a long, thin network fewer would crowd the few edges across it."""
+
+
+class Routing(State):
+    """The order for DISTINCT or MODE through landmarks."""
+
+    wants_mode: bool
+    seed: Seed
+    landmarks: Annotated[int, NUMBER_BITS]
+    flood_rounds: Annotated[int, 26]
+    walk_rounds: Annotated[int, 12]
+    """For this long, a packet at a node that knows no route takes random steps."""
+
+
+class Routes(State):
+    table: Queue
+    """For each landmark, 1 + the port towards it, or 0. An entry has 2^`entry_shift` bits."""
+    entry_shift: int
+
+
+class Flood(State):
+    heard: Queue
+    """Landmarks in the order in which they were heard, four per word, while there is room."""
+    count: int
+    passed: PerPort[int]
+    """How many of them each port has dealt with."""
+
+
+def plan(network: Network, wants_mode: bool, per_message: float) -> Routing:
+    """The order that should take the fewest rounds, from what the root knows of the tree.
+
+    Args:
+        network: A network whose tree stands.
+        wants_mode: True for MODE, False for DISTINCT.
+        per_message: How many values a message holds.
+    """
+    tree = network.root(Tree)
+    choose = _plan_for_expander if _looks_like_expander(tree) else _plan_whole_flood
+    landmarks, flood, walk = choose(tree, network.budget, per_message)
+    return Routing(
+        wants_mode=wants_mode,
+        seed=network.rng.integers(2**32),
+        landmarks=landmarks,
+        flood_rounds=flood,
+        walk_rounds=min(walk, 2**12 - 1),
+    )
+
+
+def plan_to_root(wants_mode: bool) -> Routing:
+    """The order under which the root is the only landmark, and packets climb the tree."""
+    return Routing(wants_mode=wants_mode, seed=0, landmarks=1, flood_rounds=0, walk_rounds=0)
+
+
+def _looks_like_expander(tree: Tree) -> bool:
+    """Whether the height is that of a random regular graph with the root's degree."""
+    branching = len(tree.below) - 1
+    if branching < 2:
+        return False
+    return 0 <= tree.height + 1 - math.log(tree.n, branching) <= 4 + math.log(20, branching)
+
+
+def _plan_for_expander(tree: Tree, budget: int, per_message: float) -> tuple[int, int, int]:
+    """More landmarks shorten their queues, and a longer flood shortens the longest walk."""
+    n, degree = tree.n, len(tree.below)
+    plans = []
+    for landmarks in np.geomspace(1, min(n, MAX_LANDMARKS), 100).astype(int).tolist():
+        per_round = budget // bits_for(landmarks - 1)
+        queue = BUSIEST_EDGE * n / (landmarks * degree * per_message)
+        filling = max(math.log(n * per_round / landmarks, degree - 1), 1)
+        for full_rounds in range(1, 200):
+            hits_per_step = full_rounds * per_round * (degree - 1) / landmarks
+            walk = math.log(n) / hits_per_step
+            flood = round(filling) + full_rounds
+            plans.append((flood + max(queue, walk), landmarks, flood, math.ceil(walk)))
+    return min(plans)[1:]
+
+
+def _plan_whole_flood(tree: Tree, budget: int, per_message: float) -> tuple[int, int, int]:
+    """Balance the flood against the queue at a landmark of degree 1, or that against the height."""
+    queue = BUSIEST_EDGE * tree.n / per_message
+    wanted = min(math.sqrt(queue * budget / 8), 2 * queue / max(tree.height, 1))
+    landmarks = min(max(round(wanted), FEWEST_LANDMARKS), tree.n, MAX_LANDMARKS)
+    return landmarks, tree.height + landmarks // (budget // bits_for(landmarks - 1)), 0
+
+
+def find_routes(network: Network, order: Routing) -> None:
+    """Announce the order and flood the landmarks. All nodes may then begin together."""
+    n = network.root(Tree).n
+    require_memory(n * order.landmarks, "routing to landmarks", "use fewer nodes")
+    network.forget(Routes)
+    with network.phase("landmarks"):
+        announce(network, order)
+        network.run(flood_landmarks)
+    network.forget(Flood)
+
+
+@protocol
+def flood_landmarks(node: Node, tree: Tree, order: Routing, routes: Routes, me: Flood) -> None:
+    """Pass on each new landmark, first in first out, to all ports but the one that it came from."""
+    bits = bits_for(order.landmarks - 1)
+    per_round = node.budget // bits
+    if node.round == 0:
+        node.finish(order.flood_rounds)
+        routes.entry_shift = bits_for(bits_for(node.degree))
+        routes.table.reset((order.landmarks << routes.entry_shift >> 6) + 1)
+        sendable = per_round * order.flood_rounds * node.degree // max(node.degree - 1, 1)
+        me.heard.reset(min(order.landmarks, sendable) // 4 + 1)
+        if leads_group(tree.label, tree.n, order.landmarks):
+            _learn(routes, me, group_of(tree.label, tree.n, order.landmarks), node.degree)
+    port = node.random(max(node.degree, 1))  # ties between ports are broken at random
+    for _ in range(node.degree):
+        port = port + 1 if port + 1 < node.degree else 0
+        while node.unread(port):
+            landmark = node.read(port, bits)
+            if _known_port(routes, landmark) == UNKNOWN:
+                _learn(routes, me, landmark, port)
+    if node.round == order.flood_rounds:
+        return
+    for port in range(node.degree):
+        at, room = me.passed[port], per_round
+        while room and at < me.count:
+            landmark = me.heard[at >> 2] >> (at & 3) * NUMBER_BITS & MAX_LANDMARKS
+            at += 1
+            if _known_port(routes, landmark) != port:
+                node.write(port, landmark, bits)
+                room -= 1
+        me.passed[port] = at
+        if at < me.count:
+            node.wake(1)
+
+
+@local
+def _learn(routes: Routes, me: Flood, landmark: int, port: int) -> None:
+    place = landmark << routes.entry_shift
+    routes.table[place >> 6] |= port + 1 << (place & 63)
+    if me.count < 4 * len(me.heard):
+        me.heard[me.count >> 2] |= landmark << (me.count & 3) * NUMBER_BITS
+        me.count += 1
+
+
+@local
+def _known_port(routes: Routes, landmark: int) -> int:
+    place = landmark << routes.entry_shift
+    return (routes.table[place >> 6] >> (place & 63) & (1 << (1 << routes.entry_shift)) - 1) - 1
+
+
+@local
+def next_port(node: Node, tree: Tree, order: Routing, routes: Routes, key: int, came: int) -> int:
+    """The port towards the landmark of a hashed `key`, or the degree if that is this node.
+
+    `came` is the port by which the packet arrived, or UNKNOWN where it starts.
+    """
+    landmark = key % order.landmarks
+    port = _known_port(routes, landmark)
+    if port != UNKNOWN:
+        return port
+    if node.round >= order.walk_rounds:
+        return port_towards(node, tree, -(-landmark * tree.n // order.landmarks))
+    if came == UNKNOWN or node.degree == 1:
+        return node.random(node.degree)
+    return (came + 1 + node.random(node.degree - 1)) % node.degree
