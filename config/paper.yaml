@@ -240,7 +240,7 @@ aggregation:
   size: 14
   degrees: [3, 4, 8, 16]
   distributions: [uniform, sorted, distinct, repeated, zipf, clustered, near-tied, equal]
-  runs_from: {14: 3, 16: 2, 20: 1}
+  runs_from: {14: 3, 16: 1}
   graphs:
     facebook: {file: "public:facebook_combined.txt"}
     power-grid: {file: "public:power.graph"}

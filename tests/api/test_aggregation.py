@@ -1,4 +1,5 @@
 import doctest
+from collections import Counter
 from decimal import Decimal
 
 import networkx as nx
@@ -10,14 +11,14 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import starmesh
-from starmesh.aggregation.keys import encode
+from starmesh.aggregation.keys import Texts, encode
 from starmesh.api import aggregation
 
 NUMBER_TYPES = arrays.integer_dtypes() | arrays.unsigned_integer_dtypes() | arrays.floating_dtypes()
 
 
 def test_the_examples_in_the_docstrings():
-    assert doctest.testmod(aggregation) == (0, 4)
+    assert doctest.testmod(aggregation) == (0, 5)
 
 
 @given(arrays.arrays(NUMBER_TYPES, st.integers(1, 30), elements={"allow_nan": False}))
@@ -89,6 +90,9 @@ def test_a_users_own_network_with_values_by_vertex():
         ({"values": np.ones((2, 2))}, "one list"),
         ({"values": [1, float("nan")]}, "value 2 is NaN"),
         ({"values": [1, "2"]}, "'2' is not"),
+        ({"values": ["1", "2"]}, "select takes numbers"),
+        ({"values": "12345"}, "not one text"),
+        ({"max_hours": 0}, "positive number"),
         ({"values": [1, None]}, "None is not"),
         ({"values": np.array([1j])}, "real numbers"),
         ({"values": [-1, 2**63]}, "64 bits"),
@@ -109,3 +113,54 @@ def test_bad_input_is_refused_by_its_cause(arguments, cause):
 def test_a_network_beyond_memory_is_refused_before_it_is_built():
     with pytest.raises(starmesh.TooLargeError, match="on 1,000,000 nodes"):
         starmesh.distinct(np.zeros(10**6, int), degree=500_000)
+
+
+ALPHABET = st.sampled_from("ab\0é\U0010ffff\ud800")
+
+
+@given(st.lists(st.text(ALPHABET, max_size=2), min_size=1, max_size=20))
+def test_short_texts_become_keys_in_the_same_order(texts):
+    keys, encoding = Texts.of(texts).as_keys()
+    assert [encoding.decode(key) for key in sorted(keys.tolist())] == sorted(texts)
+
+
+@given(
+    st.lists(st.text(ALPHABET, max_size=9), min_size=1, max_size=12),
+    st.sampled_from(["", "a long shared beginning "]),
+    st.sampled_from(["fast", "fast-oracle", "merge"]),
+    st.integers(0, 2**32),
+)
+def test_texts_are_counted_exactly(pool, prefix, method, seed):
+    rng = np.random.default_rng(seed)
+    texts = [prefix + pool[i] for i in rng.integers(len(pool), size=rng.integers(1, 80))]
+    counts = Counter(texts)
+    assert starmesh.distinct(texts, method=method, seed=seed).answer == len(counts)
+    found = starmesh.mode(texts, method=method, seed=seed)
+    assert found.answer == max(sorted(counts), key=counts.get)
+    assert found.frequency == counts[found.answer]
+
+
+def test_a_text_is_charged_in_full_on_every_hop():
+    texts = [f"{node:0400}" for node in range(10)]
+    costs = starmesh.distinct(texts, method="merge", graph=nx.path_graph(10)).costs
+    assert 1 < costs.phases["combine"].bits / (400 * 8 * sum(range(10))) < 1.02
+    assert costs.widest_message <= costs.budget == 128
+
+
+@pytest.mark.parametrize("holder", [list, np.array, pd.Series, iter, lambda v: dict(enumerate(v))])
+def test_any_collection_of_texts(holder):
+    assert starmesh.mode(holder(["Oslo", "Rome", "Rome"]), method="paper").answer == "Rome"
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [(["a", None], "None is no text"), (["a", "nine byte"], "value 2 is longer; use fast")],
+)
+def test_texts_that_cannot_be_used(values, cause):
+    with pytest.raises(starmesh.InputError, match=cause):
+        starmesh.mode(values, method="paper")
+
+
+def test_a_query_of_hours_is_refused_with_its_estimate():
+    with pytest.raises(starmesh.TooLargeError, match=r"about [\d.]+ hours.*max_hours=\d"):
+        starmesh.distinct(np.arange(400_000), degree=2)

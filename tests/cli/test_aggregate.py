@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -47,6 +48,27 @@ def test_files_as_people_write_them(starmesh_cli, text, options, largest):
     assert answer(starmesh_cli(line)) == largest
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "options", "mode", "count"),
+    [
+        ("v.txt", "New York\nRome\n\nNew York\n", "", "New York", 3),
+        ("v.txt", "#tag\na, b\n#tag\n", "", "#tag", 3),
+        ("v.txt", "007\n7\n007\n", "--text", "007", 3),
+        ("v.txt", "10.0.0.1\n10.0.0.2\n10.0.0.2\n", "--text", "10.0.0.2", 3),
+        ("v.csv", 'city\n"Paris, TX"\ncity\n"Paris, TX"\n', "--column city", "Paris, TX", 3),
+        ("v.csv", "home city\nNew York\nRome\n", "--column homecity", "New York", 2),
+        ("v.csv", "b\na\nb\n", "--column 1", "b", 3),
+        ("v.csv", "id,value\n1,é\n2,z\n3,é\n", "", "é", 3),
+        ("v.csv", "user,ms\nal@example.org,5\nbo,7\n", "--column user", "al@example.org", 2),
+        ("v.csv", "user,city\nal,San Jose\nbo,San Jose\n", "--column city", "San Jose", 2),
+    ],
+)
+def test_texts_as_people_write_them(starmesh_cli, name, text, options, mode, count):
+    Path(name).write_text(text, encoding="utf-8")
+    result = starmesh_cli(f"aggregate mode {name} {options} --json")
+    assert (answer(result), json.loads(result.stdout)["vertices"]) == (mode, count)
+
+
 def test_a_numpy_file(starmesh_cli):
     np.save("v.npy", np.arange(50) % 7)
     assert answer(starmesh_cli("aggregate distinct v.npy --json")) == 7
@@ -73,6 +95,11 @@ def test_a_users_own_network(starmesh_cli):
         ("mode", "1\n#DIV/0!\n2\n", "spreadsheet error"),
         ("mode", "host,load\na,1\nb,2\nTotal,3\n", "row 4 sums up"),
         ("mode", "host,load\na,n/a\nb,2\nc,3\n", "'n/a' is not a number"),
+        ("mode", "city\nRome\n", "--column NAME"),
+        ("mode --column town", "user,city\nal,Rome\n", "no column 'town'"),
+        ("mode --column city", "user,city\nal,Rome\nbo,\n", "row 3"),
+        ("select --rank 1 --text", "1\n2\n", "--text is for"),
+        ("mode --max-hours 1e-9", "1\n2\n", "allow it with --max-hours 1"),
         ("mode", "1\nnan\n", "row 2"),
         ("mode", "1\n1e999\n", "does not fit"),
         ("mode", "2,5\n1,25\n", "--decimal comma"),

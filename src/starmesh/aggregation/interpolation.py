@@ -75,7 +75,7 @@ def select(network: Network, rank: int) -> int:
     lanes = network.budget // counter_bits(tree)
     pace = Pace(2 * tree.height + 1, gather_rate(network, tree), lanes)
     left = Candidates(*value_range(network), tree.n, rank)
-    if tree.n <= pace.values * 2.5 * pace.overhead:  # as quick as two passes
+    if tree.n <= pace.values * (1.5 * pace.overhead + 12):  # as quick as two passes
         return finish_by_gathering(network, left)
     with network.phase("sample"):
         sample = sample_nearby(network, min(2 * max(tree.height // 4, 1), 16))

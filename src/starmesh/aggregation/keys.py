@@ -1,10 +1,10 @@
-"""Users' numbers as the words that nodes hold, in the same order and with the same equalities."""
+"""Users' numbers and texts as the words that nodes hold, with the same order and equalities."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any, Literal, SupportsFloat
+from typing import Any, Literal, NamedTuple, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
 
 MAGNITUDE = 2**63 - 1
+TEXT_WORD_BITS = 32
+# Text is UTF-8 with 1 added to each byte. It has no byte 255, and 0 is then free for padding.
+RAISED, LOWERED = bytes([*range(1, 256), 0]), bytes([255, *range(255)])
 
 Numbers = NDArray[np.int64 | np.uint64 | np.float64]
 
@@ -24,15 +27,48 @@ class Encoding:
     bits: Literal[32, 64]
     floating: bool = False
     offset: int = 0
+    text: bool = False
 
-    def decode(self, key: int) -> int | float:
+    def decode(self, key: int) -> int | float | str:
         """The value that a key stands for."""
+        if self.text:
+            return text_from_words(divmod(key - self.offset, 2**32)[self.bits == 32 :])
         if not self.floating:
             return key - self.offset
         signed = key - self.offset
         pattern = np.array(abs(signed), f"i{self.bits // 8}")
         magnitude = float(pattern.view(f"f{self.bits // 8}"))
         return -magnitude if signed < 0 else magnitude
+
+
+class Texts(NamedTuple):
+    """Texts as words of four bytes, laid end to end. They sort and compare as their words do."""
+
+    lengths: Integers
+    words: Integers
+
+    @staticmethod
+    def of(texts: Iterable[str]) -> "Texts":
+        coded = [text.encode(errors="surrogatepass").translate(RAISED) for text in texts]
+        padded = b"".join(item + bytes(-len(item) % 4) for item in coded)
+        lengths = (np.fromiter(map(len, coded), np.int64, len(coded)) + 3) // 4
+        return Texts(lengths, np.frombuffer(padded, ">u4").astype(np.int64))
+
+    def as_keys(self) -> tuple[Integers, Encoding] | None:
+        """One key per text, as `encode` gives for numbers, unless some text is over 8 bytes."""
+        if self.lengths.max() > 2:
+            return None
+        words = np.zeros((len(self.lengths), 2), np.int64)
+        words[np.arange(2) < self.lengths[:, None]] = self.words
+        if self.lengths.max() < 2:
+            return words[:, 0], Encoding(32, text=True)
+        return (words[:, 0] - 2**31 << 32) + words[:, 1], Encoding(64, offset=-(2**63), text=True)
+
+
+def text_from_words(words: Sequence[int]) -> str:
+    """The text that `Texts.of` wrote as these words."""
+    coded = np.array(words, ">u4").tobytes().rstrip(b"\0")
+    return coded.translate(LOWERED).decode(errors="surrogatepass")
 
 
 def encode(values: Iterable[object]) -> tuple[Integers, Encoding]:

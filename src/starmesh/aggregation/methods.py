@@ -14,6 +14,8 @@ from starmesh.support.memory import require_memory
 
 SELECTION_BYTES_PER_NODE = 400
 BYTES_PER_PORT = 100
+BYTES_PER_TEXT_WORD = 250
+"""Each port's queues keep the room of the most that they ever held."""
 
 
 class Answer(NamedTuple):
@@ -36,11 +38,12 @@ def checked_algorithm(method: MethodChoice, query: Query, oracle: bool = False) 
     return Algorithm.choose(method, able)
 
 
-def require_room(query: Query, algorithm: Algorithm, n: int, ports: int) -> None:
-    """Refuse a query whose nodes' queues, which grow as it runs, would not fit."""
+def require_room(query: Query, algorithm: Algorithm, n: int, ports: int, words: int = 0) -> None:
+    """Refuse a query whose nodes' queues would not fit. Long texts have `words` in all."""
     each = SELECTION_BYTES_PER_NODE if query == "select" else algorithm.bytes_per_node
     job = f"{query} by method {algorithm.name} on {n:,} nodes"
-    require_memory(n * each + BYTES_PER_PORT * ports, job, "use fewer values or a lower degree")
+    size = n * each + BYTES_PER_PORT * ports + BYTES_PER_TEXT_WORD * (words + 4 * n * (words > 0))
+    require_memory(size, job, "use fewer values or a lower degree")
 
 
 def prepare(graph: Graph, keys: Integers, **settings: Any) -> Network:

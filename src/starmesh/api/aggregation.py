@@ -5,17 +5,22 @@ from __future__ import annotations
 import operator
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from starmesh.aggregation.catalogue import Query
-from starmesh.aggregation.keys import encode
+from starmesh.aggregation import texts
+from starmesh.aggregation.catalogue import METHODS, Query
+from starmesh.aggregation.effort import require_time
+from starmesh.aggregation.keys import Encoding, Texts, encode
 from starmesh.aggregation.methods import MethodChoice, ask, checked_algorithm, prepare, require_room
 from starmesh.congest.costs import Costs
 from starmesh.graphs.graph import Graph
 from starmesh.graphs.regular import check_degree, random_regular
+from starmesh.support.arrays import Integers
 from starmesh.support.errors import InputError
+from starmesh.support.wording import option
 
 if TYPE_CHECKING:
     from starmesh.io.containers import GraphLike
@@ -24,7 +29,9 @@ __all__ = ["Aggregate", "distinct", "mode", "select"]
 
 DEFAULT_DEGREE = 4
 
-Values = Iterable[float] | Mapping[Hashable, float]
+MAX_HOURS = 1.0
+
+Values = Iterable[float] | Iterable[str] | Mapping[Hashable, float] | Mapping[Hashable, str]
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +47,7 @@ class Aggregate:
         costs: Rounds, messages and bits, in all and by phase.
     """
 
-    answer: int | float
+    answer: int | float | str
     frequency: int | None
     method: str
     nodes: int
@@ -82,6 +89,7 @@ def select(
     degree: int | None = None,
     graph: GraphLike | None = None,
     seed: int = 0,
+    max_hours: float = MAX_HOURS,
 ) -> Aggregate:
     """SELECTION: the value of a given rank, when each node of a CONGEST network holds one value.
 
@@ -92,11 +100,12 @@ def select(
         values: One number per node, in the order of the graph's vertices, or a mapping from each
             vertex to its number.
         rank: From 1 for the smallest value.
-        method: "fast" (radix), "paper" (their Algorithm 2), "klw" (Kuhn, Locher and Wattenhofer,
-            2007), "gather", or a function of your own, as in docs/extending.md.
+        method: "fast" (interpolation), "paper" (their Algorithm 2), "klw" (Kuhn, Locher and
+            Wattenhofer, 2007), "gather", or a function of your own, as in docs/extending.md.
         degree: That of the random regular network, 4 by default.
         graph: Any connected graph to use as the network instead. Its first vertex is the root.
         seed: Decides the network and the nodes' coins.
+        max_hours: Refuse a query that is estimated to take longer to simulate.
 
     Returns:
         The answer, with the rounds, messages and bits that it took from cold.
@@ -105,7 +114,7 @@ def select(
         >>> select([30, 10, 50, 20, 40], rank=2).answer
         20
     """
-    return aggregate("select", values, rank, method, degree, graph, seed, oracle=False)
+    return aggregate("select", values, rank, method, degree, graph, seed, False, max_hours)
 
 
 def distinct(
@@ -116,17 +125,20 @@ def distinct(
     degree: int | None = None,
     graph: GraphLike | None = None,
     seed: int = 0,
+    max_hours: float = MAX_HOURS,
 ) -> Aggregate:
     """DISTINCT: exactly how many different values the nodes of a CONGEST network hold.
 
     Args:
-        values: As for `select`.
-        method: "fast" (hash and combine), "paper" (Algorithm 4 of Jia and others, 2022),
-            "gather", or a function of your own.
+        values: As for `select`, or else all texts. Texts of over 8 bytes in UTF-8 need the method
+            "fast" or "merge".
+        method: "fast" (hash and combine), "paper" (Algorithm 4 of Jia and others, 2022), "direct"
+            (that without its detours), "gather", "merge", or a function of your own.
         oracle: Let "fast" ask a control plane for shortest paths, as "paper" always does.
         degree: As for `select`.
         graph: As for `select`.
         seed: Decides the network and the nodes' coins.
+        max_hours: Refuse a query that is estimated to take longer to simulate.
 
     Returns:
         The count, with the rounds, messages and bits that it took from cold.
@@ -135,7 +147,7 @@ def distinct(
         >>> distinct([7, 7, -1, 3, 7]).answer
         3
     """
-    return aggregate("distinct", values, None, method, degree, graph, seed, oracle)
+    return aggregate("distinct", values, None, method, degree, graph, seed, oracle, max_hours)
 
 
 def mode(
@@ -146,17 +158,20 @@ def mode(
     degree: int | None = None,
     graph: GraphLike | None = None,
     seed: int = 0,
+    max_hours: float = MAX_HOURS,
 ) -> Aggregate:
     """MODE: exactly the most frequent value in a CONGEST network, and the smallest in a tie.
 
     Args:
-        values: As for `select`.
+        values: As for `distinct`. Texts are ordered by code point.
         method: "fast" (hash and combine), "paper" (Algorithm 5 of Jia and others, 2022),
-            "paper-simple" (their Simple MODE), "gather", or a function of your own.
+            "paper-simple" (their Simple MODE), "direct" and "direct-simple" (those without their
+            detours), "gather", "merge", or a function of your own.
         oracle: Let "fast" ask a control plane for shortest paths, as the paper's methods do.
         degree: As for `select`.
         graph: As for `select`.
         seed: Decides the network and the nodes' coins.
+        max_hours: Refuse a query that is estimated to take longer to simulate.
 
     Returns:
         The mode and its frequency, with the rounds, messages and bits that they took from cold.
@@ -165,8 +180,10 @@ def mode(
         >>> result = mode([2.5, 9.0, 2.5, 9.0, 1.0])
         >>> result.answer, result.frequency
         (2.5, 2)
+        >>> mode(["Rome", "Oslo", "Rome"]).answer
+        'Rome'
     """
-    return aggregate("mode", values, None, method, degree, graph, seed, oracle)
+    return aggregate("mode", values, None, method, degree, graph, seed, oracle, max_hours)
 
 
 def aggregate(
@@ -178,6 +195,7 @@ def aggregate(
     graph: GraphLike | None,
     seed: int,
     oracle: bool,
+    max_hours: float,
 ) -> Aggregate:
     seed = _whole("the seed", seed)
     if seed < 0:
@@ -186,26 +204,60 @@ def aggregate(
     if graph is not None and degree is not None:
         raise InputError("give either a degree for a random network or a graph, not both")
     given, values = _own_network(graph, values) if graph is not None else (None, values)
-    keys, encoding = encode(values.values() if isinstance(values, Mapping) else values)
-    n = len(keys)
+    if not (isinstance(max_hours, Real) and max_hours > 0):
+        raise InputError(f"{option('max_hours')} must be a positive number, not {max_hours!r}")
+    keys, encoding, long = _encode(query, values)
+    n, words = len(keys), len(long.words) if long else 0
     algorithm = checked_algorithm(method, query, oracle)
+    if long and algorithm not in (METHODS[name] for name in texts.METHODS):
+        raise InputError(
+            f"method {algorithm.name} takes texts of up to 8 bytes, and value "
+            f"{np.argmax(long.lengths > 2) + 1:,} is longer; use fast or merge"
+        )
     if rank is not None and not 1 <= rank <= n:
         raise InputError(f"rank {rank} is impossible: ranks of {n:,} values run from 1 to {n:,}")
     if given is None:
         degree = min(DEFAULT_DEGREE, n - 1) if degree is None else _whole("the degree", degree)
         check_degree(n, degree)
-        require_room(query, algorithm, n, n * degree)
+        require_room(query, algorithm, n, n * degree, words)
         topology = random_regular(n, degree, np.random.default_rng([seed, n]))
     else:
-        require_room(query, algorithm, n, 2 * given.m)
+        require_room(query, algorithm, n, 2 * given.m, words)
         topology = given
     if topology.n != n:
         raise InputError(f"{topology.n:,} vertices need one value each, not {n:,} in all")
+    require_time(topology, query, algorithm, max_hours, words / n)
     network = prepare(topology, keys, seed=seed, value_bits=encoding.bits)
-    found = ask(network, query, algorithm, rank)
-    answer = found.value if query == "distinct" else encoding.decode(found.value)
+    answer: int | float | str
+    if long:
+        counted = texts.frequencies(network, long, query == "mode", algorithm.name)
+        answer = counted.mode if query == "mode" else counted.distinct
+        frequency = counted.frequency if query == "mode" else None
+    else:
+        key, frequency = ask(network, query, algorithm, rank)
+        answer = key if query == "distinct" else encoding.decode(key)
     name = method if isinstance(method, str) else algorithm.name
-    return Aggregate(answer, found.frequency, name, topology.n, topology.m, network.costs())
+    return Aggregate(answer, frequency, name, topology.n, topology.m, network.costs())
+
+
+def _encode(query: Query, values: Values) -> tuple[Integers, Encoding, Texts | None]:
+    """A key per node. Texts that are too long for keys come apart, with the widest budget."""
+    items: Any = values.values() if isinstance(values, Mapping) else values
+    if isinstance(items, str):
+        raise InputError("values must be a list with one value per node, not one text")
+    if isinstance(items, Iterable) and not hasattr(items, "__array__"):
+        items = list(items)
+    first = next(iter(items), None) if isinstance(items, list) or np.ndim(items) == 1 else None
+    if not isinstance(first, str):
+        return *encode(items), None
+    if query == "select":
+        raise InputError(f"select takes numbers, and the first value is the text {str(first)!r}")
+    if strays := [item for item in items if not isinstance(item, str)]:
+        raise InputError(f"values must be all texts or all numbers, and {strays[0]!r} is no text")
+    coded = Texts.of(items)
+    if short := coded.as_keys():
+        return *short, None
+    return np.zeros(len(coded.lengths), np.int64), Encoding(64), coded
 
 
 def _own_network(graph: GraphLike, values: Values) -> tuple[Graph, Values]:
@@ -222,7 +274,7 @@ def _own_network(graph: GraphLike, values: Values) -> tuple[Graph, Values]:
     if len(wrong):
         label, count = labelled.labels.values[wrong[0]], counts[wrong[0]]
         raise InputError(f"vertex {label!r} has {count} values, and needs one")
-    listed = list(values.values())
+    listed: list[Any] = list(values.values())
     return topology, [listed[index] for index in np.argsort(vertices).tolist()]
 
 

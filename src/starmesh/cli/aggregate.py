@@ -19,15 +19,13 @@ Method: TypeAlias = Literal[tuple(METHODS)]  # type: ignore[valid-type]
 def aggregate(
     query: Annotated[Query, Argument(metavar="select|distinct|mode", help="What to compute.")],
     values: Annotated[
-        Path, Argument(metavar="VALUES", help="Numbers: one a line, in a table, or in a .npy file.")
+        Path, Argument(metavar="VALUES", help="One per line, in a table, or in a .npy file.")
     ],
     reading: ReadOptions,
     rank: Annotated[
         int | None, Option(metavar="K", help="For select: 1 is the smallest value.")
     ] = None,
-    method: Annotated[
-        Method, Option(help="klw is for select only, and paper-simple for mode.")
-    ] = "fast",
+    method: Annotated[Method, Option(help="Not every method answers every query.")] = "fast",
     oracle: Annotated[
         bool, Option("--oracle", help="Let fast ask a control plane for shortest paths.")
     ] = False,
@@ -40,6 +38,12 @@ def aggregate(
     column: Annotated[
         str | None, Option(metavar="NAME", help="The column of VALUES, by name or position from 1.")
     ] = None,
+    text: Annotated[
+        bool, Option("--text", help="Compare values as text, even those that look like numbers.")
+    ] = False,
+    max_hours: Annotated[
+        float, Option(metavar="H", help="Refuse a query that should take longer to simulate.")
+    ] = 1,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
@@ -54,9 +58,11 @@ def aggregate(
         raise InputError("select needs --rank K, where 1 is the smallest value")
     if query != "select" and rank is not None:
         raise InputError(f"--rank is for select, not for {query}")
+    if query == "select" and text:
+        raise InputError("--text is for distinct and mode, not for select")
 
     from starmesh.api import aggregation
-    from starmesh.io.values import read_values
+    from starmesh.io.values import holds_text, read_texts, read_values
 
     network = None
     if graph is not None:
@@ -67,11 +73,17 @@ def aggregate(
         ).without_ground()
     else:
         column = column or reading.columns
-    numbers = read_values(values, column, reading, network.labels if network else None)
-    result = aggregation.aggregate(query, numbers, rank, method, degree, network, seed, oracle)
-    costs = result.costs
+    text = text or (query != "select" and holds_text(values, column, reading))
+    read = read_texts if text else read_values
+    held = read(values, column, reading, network.labels if network else None)
+    result = aggregation.aggregate(
+        query, held, rank, method, degree, network, seed, oracle, max_hours
+    )
+    costs, answer = result.costs, result.answer
+    if isinstance(answer, str) and not (as_json or answer.isprintable()):
+        answer = repr(answer)  # control characters must not reach the terminal
     facts = {
-        "answer": result.answer if math.isfinite(result.answer) else str(result.answer),
+        "answer": str(answer) if answer in (math.inf, -math.inf) else answer,
         **({} if result.frequency is None else {"frequency": result.frequency}),
         "method": method,
         "used_oracle": result.used_oracle,

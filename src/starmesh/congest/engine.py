@@ -55,6 +55,12 @@ class Engine(ABC):
         """Set an int or bool field at every node."""
 
     @abstractmethod
+    def load_queues(
+        self, kind: type[State], field: Field, lengths: Integers, items: Integers
+    ) -> None:
+        """Set a Queue field at every node, from all their items in a row."""
+
+    @abstractmethod
     def set_at_root(self, kind: type[State], field: Field, value: Setting) -> None:
         """Set an int, bool or Queue field at the root."""
 

@@ -115,6 +115,12 @@ class Interpreter(Engine):
         for row, value in zip(self._table(kind), column.tolist(), strict=True):
             setattr(row, field.name, field.holds(value))
 
+    def load_queues(
+        self, kind: type[State], field: Field, lengths: Integers, items: Integers
+    ) -> None:
+        for row, part in zip(self._table(kind), np.split(items, lengths.cumsum()), strict=False):
+            setattr(row, field.name, Queue(part.tolist()))
+
     def set_at_root(self, kind: type[State], field: Field, value: Setting) -> None:
         setattr(self._table(kind)[ROOT], field.name, field.holds(value))
 

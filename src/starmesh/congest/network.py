@@ -176,6 +176,15 @@ class Network:
             spread = np.broadcast_to(np.asarray(column, np.int64), self._graph.n)
             self._engine.load(kind, _field(kind, name, int, bool), spread)
 
+    def load_queues(
+        self, kind: type[State], name: str, lengths: ArrayLike, items: ArrayLike
+    ) -> None:
+        """Give each node a Queue as input: node v takes the next lengths[v] of the items."""
+        counts, row = np.array(lengths, np.int64), np.array(items, np.int64)
+        if counts.shape != (self._graph.n,) or counts.min() < 0 or row.shape != (counts.sum(),):
+            raise InputError("there must be one length per node, and as many items as their sum")
+        self._engine.load_queues(kind, _field(kind, name, Queue), counts, row)
+
     def observe(self, kind: type[State], name: str) -> Integers:
         """A field of all nodes, in their order. Ports and queues are laid end to end."""
         return self._engine.read(kind, _field(kind, name), self._graph.n)[1]

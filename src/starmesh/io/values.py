@@ -1,5 +1,6 @@
-"""Reading the values to aggregate: one a line, a column of a table, or a NumPy array."""
+"""Reading the values to aggregate: one per line, a column of a table, or a NumPy array."""
 
+import csv
 import io
 import logging
 import re
@@ -13,14 +14,14 @@ from starmesh.graphs.labels import Labels
 from starmesh.io.columns import plain_name, with_role
 from starmesh.io.lists import find_in_column
 from starmesh.io.options import DEFAULTS, ReadOptions
-from starmesh.io.tables.layout import is_number
+from starmesh.io.tables.layout import BLANKS, is_number
 from starmesh.io.tables.table import (
     Table,
     is_delimited,
     parse_table,
     read_table,
 )
-from starmesh.io.text import PathLike, format_suffix, read_bytes, read_pieces
+from starmesh.io.text import PathLike, format_suffix, read_bytes, read_pieces, read_text
 from starmesh.support.errors import InputError
 from starmesh.support.wording import counted, option, quoted
 
@@ -30,6 +31,8 @@ SUMMARY_NAMES = ("total", "totals", "grandtotal", "sum", "average", "mean")
 SPREADSHEET_ERROR = re.compile(r'^"?(#N/A|#[A-Z/0]+[!?])', re.MULTILINE)
 """At the start of a line, these would pass for comments."""
 EXACT_FLOATS = 2.0**53
+SAMPLE_CHARACTERS, SAMPLE_CELLS = 100_000, 1000
+"""How much of a file decides whether it holds text."""
 
 
 def read_values(
@@ -49,11 +52,94 @@ def read_values(
         raise InputError(f"{path} lists no value")
     if len(table) == 1 and table.header is None and column is None:
         return np.array([_numbers(table, index).item() for index in table.filled()], object)
+    chosen = _value_column(table, column, table.with_role("vertex")[:1])
+    return _in_order(table, chosen, _numbers(table, chosen), labels)
+
+
+def holds_text(path: PathLike, column: str | None = None, options: ReadOptions = DEFAULTS) -> bool:
+    """Whether no value near the file's start is a number. One word among numbers is a fault."""
+    if format_suffix(path) == ".npy":
+        return False
+    if is_delimited(path):
+        head = next(read_pieces(path, options.encoding))[:SAMPLE_CHARACTERS]
+        if not any(map(is_number, re.split(r'[\s,;|"]+', head))):
+            return True
+    table = _read(path, column, options)
+    if len(table) == 0 or (len(table) == 1 and table.header is None):
+        return False
+    chosen = _value_column(table, column, table.with_role("vertex")[:1])
+    return not any(map(is_number, table.text(chosen)[:SAMPLE_CELLS].to_pylist()))
+
+
+def read_texts(
+    path: PathLike,
+    column: str | None = None,
+    options: ReadOptions = DEFAULTS,
+    labels: Labels | None = None,
+) -> NDArray[Any]:
+    """As `read_values`, for texts: a named column of a table, or else each line that is not blank.
+
+    A heading looks like any other text, so it must be `column` or "value".
+    """
+    if format_suffix(path) == ".npy":
+        return read_values(path).astype(str)
+    if is_delimited(path):
+        content = read_text(path, options.encoding)
+        if (lines := _one_per_line(path, content, column)) is not None:
+            return lines
+    table = _read_text_table(path, column, options)
+    if not len(table):
+        raise InputError(f"{path} lists no value")
+    chosen = _value_column(table, column, table.with_role("vertex")[:1])
+    return _in_order(table, chosen, np.array(table.cells(chosen).to_pylist(), object), labels)
+
+
+def _one_per_line(path: PathLike, content: str, column: str | None) -> NDArray[Any] | None:
+    """The texts of a file of one column, in which no line is a comment. None for a wider table."""
+    lines = [line for line in map(str.strip, content.split("\n")) if line]
+    first = lines[0] if lines else ""
+    names = re.split(r"[\t;|,]" if _is_heading([first], column) else r"[\s;|,]+", first)
+    is_csv = format_suffix(path) in (".csv", ".tsv")
+    headed = len(names) == 1 and _is_heading(names, column)
+    if lines and not headed:
+        if is_csv and column is None and not _is_heading(names, None):
+            raise InputError(
+                f"{path}: cannot tell a heading from a text; say {option('column', 'NAME')}, "
+                f"or {option('column', 1)} if there is no heading"
+            )
+        if _is_heading(names, column) or (column and (column != "1" or len(names) > 1)):
+            return None
+    if is_csv:
+        rows = csv.reader(io.StringIO(content), delimiter="\0")
+        try:
+            lines = [row[0].strip() for row in rows if row and row[0].strip()]
+        except csv.Error as error:
+            raise InputError(f"{path}, row {rows.line_num}: {error}") from None
+    if len(lines) <= headed:
+        raise InputError(f"{path} lists no value")
+    logger.info("%s: %s", path, counted(len(lines) - headed, "text"))
+    return np.array(lines[headed:], object)
+
+
+def _is_heading(row: Sequence[str], column: str | None) -> bool:
+    asked = plain_name(column) if column and not column.isdecimal() else None
+    return bool(with_role(row, "value")) or asked in set(map(plain_name, row))
+
+
+def _read_text_table(path: PathLike, column: str | None, options: ReadOptions) -> Table:
+    table = read_table(path, options, lambda row: _is_heading(row, column) or None)
+    if table.separator == BLANKS and format_suffix(path) == ".csv":  # blanks are within its texts
+        pieces = read_pieces(path, options.encoding)
+        return parse_table(pieces, str(path), options, lambda row: _is_heading(row, column), ",")
+    return table
+
+
+def _in_order(
+    table: Table, chosen: int, values: NDArray[Any], labels: Labels | None
+) -> NDArray[Any]:
     vertex_columns = table.with_role("vertex")[:1]
-    chosen = _value_column(table, column, vertex_columns)
-    values = _numbers(table, chosen)
     heading = f" in column {table.names[chosen]!r}" if table.header else ""
-    logger.info("%s: %s%s", path, counted(len(values), "value"), heading)
+    logger.info("%s: %s%s", table.origin, counted(len(values), "value"), heading)
     if labels is None or not vertex_columns:
         return values
     vertices = find_in_column(table, vertex_columns[0], labels)
@@ -65,10 +151,8 @@ def read_values(
 
 
 def _read(path: PathLike, column: str | None, options: ReadOptions) -> Table:
-    asked = plain_name(column) if column and not column.isdecimal() else None
-
     def is_header(row: Sequence[str]) -> bool | None:
-        return bool(with_role(row, "value")) or asked in set(map(plain_name, row)) or None
+        return _is_heading(row, column) or None
 
     if not is_delimited(path):
         return read_table(path, options)

@@ -122,10 +122,17 @@ class CompiledEngine(Engine):
         table = self._table(kind)
         table.words[table.places(field, len(column))] = column
 
+    def load_queues(
+        self, kind: type[State], field: Field, lengths: Integers, items: Integers
+    ) -> None:
+        table = self._table(kind)
+        table.fill(table.places(field, len(lengths)), lengths, items)
+
     def set_at_root(self, kind: type[State], field: Field, value: Any) -> None:
         table = self._table(kind)
         if field.holds is Queue:
-            table.fill(table.places(field, 1), np.fromiter(value, np.int64))
+            items = np.fromiter(value, np.int64)
+            self.load_queues(kind, field, np.array([len(items)]), items)
         else:
             table.words[table.places(field, 1)] = value
 

@@ -102,13 +102,13 @@ def set_item(queue: Any, index: int, item: int) -> None:
     place(queue, index)[0] = item
 
 
-MEASURE, EXPORT, IMPORT, RELEASE = range(4)
+MEASURE, EXPORT, RESIZE, IMPORT, RELEASE = range(5)
 
 
 def manage(action: int, queues: Integers, numbers: Integers) -> None:
-    """Python's access to the queues at some addresses. One function is quicker to load than four.
+    """Python's access to the queues at some addresses. One function is quicker to load than five.
 
-    `numbers` receives their lengths or their items, or supplies the items of each.
+    `numbers` receives or supplies their lengths, or all their items in a row.
     """
     done = 0
     for index in range(len(queues)):
@@ -119,10 +119,12 @@ def manage(action: int, queues: Integers, numbers: Integers) -> None:
             for item in range(len(queue)):
                 numbers[done + item] = queue[item]
             done += len(queue)
+        elif action == RESIZE:
+            queue.reset(numbers[index])
         elif action == IMPORT:
-            queue.reset(len(numbers))
-            for item in range(len(numbers)):
-                queue[item] = numbers[item]
+            for item in range(len(queue)):
+                queue[item] = numbers[done + item]
+            done += len(queue)
         else:
             release(words_at(queue)[0])
             words_at(queue)[0] = 0

@@ -33,7 +33,9 @@ class Words:
         self._manage(queues.EXPORT, addresses, items)
         return lengths, items
 
-    def fill(self, places: Integers, items: Integers) -> None:
+    def fill(self, places: Integers, lengths: Integers, items: Integers) -> None:
+        """The reverse of `export`."""
+        self._manage(queues.RESIZE, self.address + 8 * places, lengths)
         self._manage(queues.IMPORT, self.address + 8 * places, items)
 
 
