@@ -7,20 +7,27 @@ interpreter that has PyDistSim.
 import argparse
 import json
 import os
+import resource
 import subprocess
 import sys
 import time
 from functools import cache
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
+import starmesh
+from starmesh.aggregation.catalogue import METHODS
+from starmesh.aggregation.effort import estimated_seconds
+from starmesh.aggregation.keys import encode
 from starmesh.aggregation.methods import ask, prepare
 from starmesh.aggregation.workloads import WORKLOADS, true_answer
 from starmesh.congest.network import Network
 from starmesh.congest.node import Node
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import State
+from starmesh.graphs.graph import Edges, Graph
 from starmesh.graphs.regular import random_regular
 
 GOSSIP_ROUNDS = 20
@@ -46,11 +53,37 @@ def gossip(node: Node, me: Rumour) -> None:
 
 
 def nested(n, rng):
-    """The worst for radix: one value, with outliers at both ends of its bucket at every scale."""
+    """One value, with outliers at both ends of its bucket at every scale."""
     values = np.full(n, rng.integers(2**32))
     masks = 2 ** np.arange(1, 33) - 1
     values[:64] = np.r_[values[0] & ~masks, values[0] | masks]
     return values
+
+
+def as_keys(numbers):
+    return encode(numbers.astype(np.float32))[0]
+
+
+# SELECTION's rules were shaped on the study's distributions and on these, with seeds below 100.
+ROUGH = {
+    "100 kinds": lambda n, rng: rng.choice(rng.integers(2**32, size=100), n),
+    "30 clusters": lambda n, rng: (
+        rng.choice(rng.integers(2**32 - 5000, size=30), n) + rng.integers(5000, size=n)
+    ),
+    "log-uniform": lambda n, rng: np.exp2(32 * rng.random(n)).astype(int),
+    "Cantor": lambda n, rng: (3 * rng.integers(2, size=(n, 16)) * 4 ** np.arange(16)).sum(axis=1),
+}
+# These played no part.
+UNSEEN = {
+    "nested": nested,
+    "exponential floats": lambda n, rng: as_keys(rng.exponential(size=n)),
+    "Cauchy floats": lambda n, rng: as_keys(rng.standard_cauchy(n)),
+    "two humps": lambda n, rng: as_keys(rng.normal(10 + 20 * rng.integers(2, size=n))),
+    "Poisson": lambda n, rng: rng.poisson(300, n),
+    "latencies": lambda n, rng: rng.lognormal(8, 1, n).astype(int),
+    "prices": lambda n, rng: 100 * rng.geometric(0.02, n) - 1,
+    "mostly zero": lambda n, rng: rng.integers(2**32, size=n) * (rng.random(n) < 0.48),
+}
 
 
 def show(name, measured):
@@ -66,7 +99,7 @@ def network_of(size, seed=0):
 def run(size, query, method="fast", oracle=False, workload="uniform", seed=0):
     """Rounds without the tree, rounds from cold, and seconds from cold."""
     graph, rng = network_of(size, seed), np.random.default_rng(seed)
-    values = (WORKLOADS | {"nested": nested})[workload](graph.n, rng)
+    values = (WORKLOADS | ROUGH | UNSEEN)[workload](graph.n, rng)
     started = time.perf_counter()
     network = prepare(graph, values, seed=seed)
     answer = ask(network, query, method, graph.n // 2, oracle)
@@ -107,45 +140,66 @@ def engine():
 
 
 def million():
-    for query, oracle in [
-        ("select", False),
-        *((q, o) for q in ("distinct", "mode") for o in (1, 0)),
-    ]:
+    for query, oracle in [("select", False), ("distinct", False), ("mode", False), ("mode", True)]:
         run(12, query, oracle=oracle)  # compiles
         rounds, cold, seconds = run(20, query, oracle=oracle)
         name = f"fast {query}{' with the oracle' * oracle} at 2^20"
         show(f"{name}, rounds", rounds)
         show(f"{name}, rounds from cold", cold)
         show(f"{name}, seconds", seconds)
+    show("peak memory, GB", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
 
 
-def distributions():
-    for workload in [*WORKLOADS, "nested"]:
-        rounds = run(20, "select", workload=workload)[0]
-        show(f"fast select at 2^20, {workload} values, rounds", rounds)
+def selection(size=14, seeds=range(100, 110)):
+    """Mean rounds to the median after the tree. They vary with each method's luck."""
+    for group, workloads in {"study's": WORKLOADS, "rough": ROUGH, "unseen": UNSEEN}.items():
+        means, lost = [], 0
+        for workload in workloads:
+            fast, klw = (
+                np.array([run(size, "select", method, False, workload, seed)[:2] for seed in seeds])
+                for method in ("fast", "klw")
+            )
+            show(f"select at 2^{size}, {workload}: fast", fast[:, 0].mean())
+            show(f"select at 2^{size}, {workload}: klw", klw[:, 0].mean())
+            means.append(klw.mean(axis=0) / fast.mean(axis=0))
+            lost += np.count_nonzero(fast[:, 0] > klw[:, 0])
+        warm, cold = np.exp(np.log(means).mean(axis=0))
+        print(
+            f"klw over fast on the {group} distributions: {warm:.2f}, and {cold:.2f} from cold; "
+            f"klw won {lost} of {len(workloads) * len(seeds)} single runs"
+        )
 
 
-def paper():
-    """SELECTION's rounds vary with its luck, so they are means over five seeds."""
-    fast, klw, slow = (
-        np.mean([run(18, "select", method, seed=seed)[0] for seed in range(5)])
-        for method in ("fast", "klw", "paper")
-    )
-    show("fast select at 2^18, rounds", fast)
-    show("klw select at 2^18, rounds", klw)
-    show("paper select at 2^18, rounds", slow)
-    show("paper over fast select", slow / fast)
-    show("klw over fast select", klw / fast)
-    for query in "distinct", "mode":
-        slow, fast = run(18, query, "paper")[0], run(18, query, oracle=True)[0]
-        show(f"paper {query} at 2^18, rounds", slow)
-        show(f"fast {query} with the oracle at 2^18, rounds", fast)
-        show(f"paper over fast {query} with the oracle", slow / fast)
-        show(f"fast {query} at 2^18, rounds from cold", run(18, query)[1])
+def texts():
+    numbers = np.random.default_rng(0).integers(2**32, size=2**14)
+    addresses = [f"{number:012}@example.org" for number in numbers]
+    for name, values in {"32-bit numbers": numbers, "24-byte texts": addresses}.items():
+        for method in "fast", "merge":
+            found = starmesh.distinct(values, method=method)
+            assert found.answer == len(set(values))
+            show(f"{method} distinct at 2^14, {name}, rounds from cold", found.rounds)
+
+
+def estimates():
+    grid = nx.convert_node_labels_to_integers(nx.grid_2d_graph(70, 70))
+    graphs = {
+        "regular": network_of(13),
+        "grid": Graph.from_edges(len(grid), Edges.of(*np.array(grid.edges).T)),
+        "cycle": random_regular(3000, 2, np.random.default_rng(0)),
+    }
+    for algorithm in METHODS.values():
+        query = algorithm.queries[-1]
+        run(10, query, algorithm.name)  # compiles
+        for name, graph in graphs.items():
+            network = prepare(graph, WORKLOADS["uniform"](graph.n, np.random.default_rng(0)))
+            started = time.process_time()
+            ask(network, query, algorithm, graph.n // 2)
+            ratio = estimated_seconds(graph, query, algorithm) / (time.process_time() - started)
+            show(f"{algorithm.name} {query} on a {name} graph, estimate over time", ratio)
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (engine, million, distributions, paper)}
+    parts = {part.__name__: part for part in (engine, million, selection, texts, estimates)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=list(parts), nargs="+", default=list(parts))
     for name in parser.parse_args().only:

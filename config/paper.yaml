@@ -236,12 +236,18 @@ spanners:
 
 aggregation:
   sizes: [6, 8, 10, 12, 14, 16, 18, 20]
-  largest: {paper: 18, paper-simple: 18, direct: 18, direct-simple: 18}
+  largest: {paper: 18, paper-simple: 18}
   size: 14
   degrees: [3, 4, 8, 16]
   distributions: [uniform, sorted, distinct, repeated, zipf, clustered, near-tied, equal]
   runs_from: {14: 3, 16: 1}
   graphs:
-    facebook: {file: "public:facebook_combined.txt"}
-    power-grid: {file: "public:power.graph"}
-    rome: {file: "public:rome99.gr"}
+    facebook:
+      file: public:facebook_combined.txt
+      note: Facebook is a network of friends, from McAuley and Leskovec (2012).
+    power-grid:
+      file: public:power.graph
+      note: The power grid is from Watts and Strogatz (1998).
+    rome:
+      file: public:rome99.gr
+      note: Rome's roads are from G. Storchi, P. Dell'Olmo and M. Gentili (1999).

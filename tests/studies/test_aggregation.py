@@ -9,6 +9,8 @@ from starmesh.aggregation.workloads import WORKLOADS
 from starmesh.studies.aggregation.config import AggregationStudy, Workload
 from starmesh.studies.aggregation.growth import tabulate_aggregation
 from starmesh.studies.aggregation.plan import aggregation_jobs
+from starmesh.studies.aggregation.rivals import tabulate_rivals
+from starmesh.studies.aggregation.summary import VALUE_DEFINITIONS
 from starmesh.studies.pipeline.plan import with_inputs
 
 
@@ -19,9 +21,10 @@ def test_sweeps_share_their_common_case_and_respect_limits():
     jobs = {job.name: job for job in with_inputs(aggregation_jobs(study, 0)) if job.runs_of}
     assert len(jobs) == 3
     assert "paper" in jobs["aggregation/runs/size8-degree4.uniform"].params["methods"]
-    assert "paper" not in jobs["aggregation/runs/size10-degree4.uniform"].params["methods"]
+    larger = jobs["aggregation/runs/size10-degree4.uniform"].params["methods"]
+    assert [name in larger for name in ("paper", "direct", "direct-simple")] == [False, False, True]
     assert [study.runs_at(size) for size in (8, 10, 12)] == [3, 1, 1]
-    assert set(Workload.__args__) == set(WORKLOADS)
+    assert set(Workload.__args__) == set(WORKLOADS) == set(VALUE_DEFINITIONS)
 
 
 def test_an_impossible_degree_is_refused_before_any_job():
@@ -34,7 +37,8 @@ def test_growth_and_crossovers_are_recovered_from_known_curves(tmp_path):
     rows = [
         {"graph": "g", "nodes": 2**size, "degree": 4, "values": "uniform", "run": 0}
         | {"query": "select", "method": method, "used_oracle": False, "phase": phase}
-        | dict.fromkeys(["rounds", "messages", "bits"], 30 + rounds * (phase == "all"))
+        | dict.fromkeys(["rounds", "bits"], 30 + rounds * (phase == "all"))
+        | {"messages": 2**size * (5 + size**3 * (phase == "all"))}
         for size in (8, 10, 12, 14)
         for method, rounds in (("paper", 4 * size**2), ("gather", 2**size / 4))
         for phase in ("tree", "all")
@@ -44,9 +48,30 @@ def test_growth_and_crossovers_are_recovered_from_known_curves(tmp_path):
     growth = tables["table-1"].data.set_index("method")
     assert growth.log_power["paper"] == pytest.approx(2)
     assert growth.bound_log_power["paper"] == pytest.approx(1)
+    assert growth.message_log_power["paper"] == pytest.approx(3)
+    assert growth.message_bound_log_power["paper"] == pytest.approx(1)
     assert growth.power["gather"] == pytest.approx(1)
     [crossover] = tables["crossovers"].data.itertuples()
     assert (crossover.winner, crossover.from_size) == ("paper", pytest.approx(10.9, abs=0.1))
+
+
+def test_each_input_meets_its_own_best_rival_from_cold(tmp_path):
+    rounds = {"uniform": (100, 50, 400, 900), "equal": (100, 50, 400, 80)}
+    rows = [
+        {"graph": "g", "nodes": 64, "degree": 4, "values": values, "run": 0, "query": "mode"}
+        | {"method": method, "used_oracle": False, "phase": phase}
+        | dict.fromkeys(["rounds", "messages", "bits"], 20 if phase == "tree" else total)
+        for values, totals in rounds.items()
+        for method, total in zip(["fast", "fast-oracle", "direct", "merge"], totals, strict=True)
+        for phase in ("tree", "all")
+    ]
+    pd.DataFrame(rows).to_csv(runs := tmp_path / "runs.csv")
+    exhibit = tabulate_rivals([runs], [runs], [], "")
+    assert exhibit.data[["method_rival", "factor"]].values.tolist() == [
+        ["direct", 4],
+        ["merge", 0.8],
+    ]
+    assert "0.8 to 4.0 for MODE. A rival wins on equal values." in exhibit.caption
 
 
 def test_a_users_own_network_with_a_single_method(folder):

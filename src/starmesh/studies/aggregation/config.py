@@ -50,7 +50,8 @@ class AggregationStudy(Settings):
     methods: Grid[AggregationMethod] = Field(tuple(METHODS), validate_default=True)
     """What to run. Each method answers the queries that it can."""
     largest: dict[str, Size] = Field(default_factory=dict)
-    """For a method, the power of two beyond which it is left out."""
+    """For a method, the power of two beyond which it is left out. `direct` and `direct-simple`
+    stop with `paper` and `paper-simple`, unless they are listed."""
     runs: PositiveInt = 3
     """Repeats, each with a new network, new values and new coins."""
     runs_from: dict[Size, PositiveInt] = Field(default_factory=dict)
@@ -80,4 +81,6 @@ class AggregationStudy(Settings):
         return self.runs_from[max(reached)] if reached else self.runs
 
     def methods_at(self, size: int) -> list[AggregationMethod]:
-        return [method for method in self.methods if size <= self.largest.get(method.name, size)]
+        limits = {name.replace(PAPER, "direct"): limit for name, limit in self.largest.items()}
+        limits |= self.largest
+        return [method for method in self.methods if size <= limits.get(method.name, size)]

@@ -65,8 +65,11 @@ def aggregation_jobs(study: AggregationStudy, seed: int) -> list[Job]:
             own.append(
                 _run_job(study, variant, labels, source, 0, study.distribution, "graph", seed)
             )
-    table = "aggregation.growth:tabulate_own_networks", "figures/aggregation/networks", TABLE
+    table = "aggregation.rivals:tabulate_own_networks", "figures/aggregation/networks", TABLE
     notes = {"notes": notes_of(study.graphs, tuple(study.graphs))}
+    inputs = {"by_size": by_size, "by_distribution": sweeps["by_distribution"], "own": own}
+    rivals = "aggregation.rivals:tabulate_rivals", "figures/aggregation/rivals", TABLE
+    jobs.insert(0, Job(*rivals, inputs, notes))
     return [*jobs, Job(*table, {"runs": own}, notes)] if own else jobs
 
 

@@ -1,6 +1,5 @@
 """Rounds and messages against size, degree and distribution, and rounds by phase."""
 
-from collections.abc import Callable
 from itertools import cycle
 from pathlib import Path
 
@@ -10,15 +9,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from starmesh.studies.aggregation.config import TRIVIAL
-from starmesh.studies.aggregation.summary import by_method, by_query, named_runs, power, query_costs
+from starmesh.studies.aggregation.rivals import against_best_rival, factors, selection_finding
+from starmesh.studies.aggregation.summary import (
+    FROM_COLD,
+    OURS,
+    by_method,
+    by_query,
+    define_methods,
+    define_values,
+    named_runs,
+    power,
+    query_costs,
+)
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.style import COLOURS, MORE_COLOURS, draw_series, finish, look, panels
-from starmesh.studies.exhibits.tables import number
 
-COMMON = (
-    " Costs leave out the tree, and every answer was checked against NumPy. For DISTINCT and MODE"
-    " the paper's methods use the routing oracle."
-)
 # Phases take these in the order in which they first run, the tree first.
 PHASE_COLOURS = [
     "#bbbbbb",
@@ -66,9 +71,9 @@ def _curves(costs: pd.DataFrame, x: str, label: str, ticks: dict[float, str]) ->
                 _band_categories(axes, len(ticks))
         column[0].set_title(title)
         column[1].set_xlabel(label)
-    grid[0, 0].set_ylabel("rounds")
+    grid[0, 0].set_ylabel("rounds from cold")
     grid[1, 0].set_ylabel("messages per node")
-    return finish(figure, legend_columns=6 if len(offset) <= 6 else 4)
+    return finish(figure, legend_columns=6 if len(offset) <= 6 else 5)
 
 
 def _band_categories(axes: Axes, count: int) -> None:
@@ -80,56 +85,64 @@ def _band_categories(axes: Axes, count: int) -> None:
         label.set(rotation=45, ha="right", rotation_mode="anchor")
 
 
-def _listing(costs: pd.DataFrame, describe: Callable[[pd.DataFrame], str]) -> str:
-    """Such as "SELECTION: fast 80, paper 900. DISTINCT: ..."."""
-    return " ".join(
-        f"{title}: {', '.join(f'{name} {describe(part)}' for _, name, part in by_method(rows))}."
-        for title, rows in by_query(costs)
+def _definitions(costs: pd.DataFrame, setting: str) -> str:
+    return (
+        f"Means over runs on random regular graphs {setting}, with one standard deviation. "
+        f"{FROM_COLD} Every answer was checked against NumPy. {define_methods(costs.method)} "
+        f"{define_values(costs['values'])}"
     )
+
+
+def _lead(costs: pd.DataFrame, where: str) -> str:
+    """How `fast` compares with the best rival, or else the range of all rounds."""
+    if found := factors(against_best_rival(costs)):
+        return f"{where}, the best rival's rounds over those of fast are {found}."
+    return f"{where}, queries take {costs.rounds.min():,.0f} to {costs.rounds.max():,.0f} rounds."
 
 
 def _against_size(costs: pd.DataFrame) -> Exhibit:
     costs = costs.assign(size=np.log2(costs.nodes))
     ticks = {size: f"$2^{{{size:.0f}}}$" for size in costs["size"]}
     common = costs.groupby("method").nodes.max().min()
-    rounds = _listing(costs[costs.nodes == common], lambda part: number(round(part.rounds.mean())))
-    caption = (
-        f"Mean rounds at N = {power(common)}, degree {costs.degree.iloc[0]:.0f} and "
-        f"{costs['values'].iloc[0]} values. {rounds}{COMMON}"
-    )
-    return Exhibit("Aggregation against N", caption, costs, _curves(costs, "size", "N", ticks))
+    caption = _lead(costs[costs.nodes == common], f"At N = {power(common)}")
+    largest = costs[(costs.nodes == costs.nodes.max()) & (costs.method == OURS)]
+    if len(largest):
+        rounds = (f"{part.rounds.mean():,.0f} for {title}" for title, part in by_query(largest))
+        caption += f" At {power(largest.nodes.iloc[0])}, fast's rounds are {', '.join(rounds)}."
+    definitions = _definitions(costs, f"of degree {costs.degree.iloc[0]:.0f}")
+    figure = _curves(costs, "size", "N", ticks)
+    return Exhibit("Aggregation against N", caption, costs, figure, definitions=definitions)
 
 
 def _against_degree(costs: pd.DataFrame) -> Exhibit:
-    def change(part: pd.DataFrame) -> str:
-        first, last = part.sort_values("degree").rounds.iloc[[0, -1]].round()
-        return f"{number(first)} to {number(last)}"
-
-    caption = (
-        f"Mean rounds at N = {power(costs.nodes.iloc[0])}, from degree {costs.degree.min():.0f} "
-        f"to {costs.degree.max():.0f}. {_listing(costs, change)}{COMMON}"
-    )
+    degrees = " to ".join(dict.fromkeys(f"{d:.0f}" for d in costs.degree.agg(["min", "max"])))
     figure = _curves(costs, "degree", "degree", {d: f"{d:.0f}" for d in costs.degree})
-    return Exhibit("Aggregation against the degree", caption, costs, figure)
+    return Exhibit(
+        "Aggregation against the degree",
+        _lead(costs, f"At degree {degrees}"),
+        costs,
+        figure,
+        definitions=_definitions(costs, f"of {power(costs.nodes.iloc[0])} nodes"),
+    )
 
 
 def _against_distribution(costs: pd.DataFrame) -> Exhibit:
-    def worst(part: pd.DataFrame) -> str:
-        row = part.sort_values("rounds", kind="stable").iloc[-1]
-        return f"{number(round(row.rounds))} ({row['values']})"
-
     places, names = pd.factorize(costs["values"])
-    caption = (
-        f"Mean rounds on each method's worst distribution, at N = {power(costs.nodes.iloc[0])}. "
-        f"{_listing(costs, worst)}{COMMON}"
+    counting = costs[costs["query"] != "select"]
+    rest = _lead(counting if len(counting) else costs, "By distribution")
+    setting = f"of {power(costs.nodes.iloc[0])} nodes and degree {costs.degree.iloc[0]:.0f}"
+    return Exhibit(
+        "Aggregation against the distribution of values",
+        f"{selection_finding(costs)} {rest}".strip(),
+        costs,
+        _curves(costs.assign(place=places), "place", "", dict(enumerate(names))),
+        definitions=_definitions(costs, setting),
     )
-    figure = _curves(costs.assign(place=places), "place", "", dict(enumerate(names)))
-    return Exhibit("Aggregation against the distribution of values", caption, costs, figure)
 
 
 def _phases(runs: pd.DataFrame) -> Exhibit:
-    """Gathering is left out unless it is alone: it has one phase, and would dwarf the rest."""
-    others = runs[runs.method != TRIVIAL]
+    """Gathering is left out unless it is alone: its one phase would dwarf the rest."""
+    others = runs[~runs.method.isin([TRIVIAL, "merge"])]
     runs = others if len(others) else runs
     nodes = runs.groupby("method").nodes.max().min()
     runs = runs[(runs.nodes == nodes) & (runs.phase != "all")]
@@ -155,8 +168,13 @@ def _phases(runs: pd.DataFrame) -> Exhibit:
     axes.set_xlabel(f"rounds from cold at N = {nodes:,}")
     name, rounds = max(bars, key=lambda bar: bar[1].sum())
     caption = (
-        f"Mean rounds of each phase at N = {power(nodes)}, with its announcements and the "
-        f"detection of its end. The tree takes {rounds['tree']:.0f}. The longest run is {name}, "
-        f"which spends {rounds.max() / rounds.sum():.0%} of its rounds in “{rounds.idxmax()}”."
+        f"At N = {power(nodes)} the tree takes {rounds['tree']:.0f} rounds. The longest run is "
+        f"{name}, which spends {rounds.max() / rounds.sum():.0%} of its rounds in "
+        f"“{rounds.idxmax()}”."
     )
-    return Exhibit("Rounds by phase", caption, data, finish(figure, legend_columns=5))
+    definitions = (
+        "Mean rounds of each phase, with its announcements and the detection of its end. "
+        f"{define_methods(data.method)} {define_values(runs['values'])}"
+    )
+    figure = finish(figure, legend_columns=5)
+    return Exhibit("Rounds by phase", caption, data, figure, definitions=definitions)

@@ -38,10 +38,16 @@ def plot_techniques(runs: Path) -> Exhibit:
     mixing = f"after {mixed.min()} steps" if len(mixed) else f"later than step {walk.x.max()}"
     caption = (
         f"At N = {power(data.nodes.iloc[0])}, at most {series['pre-order'].y.max():.3g} groups "
-        f"share a tree edge, where Lemma 1 allows 2 and random labels give up to "
-        f"{series['random'].y.max():,.0f}. Tokens that start as neighbours fall into 8 groups "
-        f"nearly as evenly as under a perfect shuffle {mixing} (total variation distance). "
-        f"Routing a permutation of {power(last.x)} packets through random nodes puts at most "
-        f"{last.y:.0f} on an edge, where log²N is {np.log2(last.x) ** 2:.0f}."
+        f"share a tree edge, where Lemma 1 allows 2, and the walk has mixed {mixing}. Delivering "
+        f"{power(last.x)} packets puts at most {last.y:.0f} on an edge, where log²N is "
+        f"{np.log2(last.x) ** 2:.0f}."
     )
-    return Exhibit("The paper's three techniques", caption, data, finish(figure, legend_columns=4))
+    definitions = (
+        "Left: groups are ranges of labels, given in pre-order or at random. Middle: tokens start "
+        "as neighbours, and the distance is in total variation between the law of their places "
+        "among 8 groups and the uniform law; the walk has mixed when it is within "
+        f"{MIXED - 1:.0%} of a perfect shuffle's. Right: a random permutation, with each packet "
+        "routed through a random node."
+    )
+    figure = finish(figure, legend_columns=4)
+    return Exhibit("The paper's three techniques", caption, data, figure, definitions=definitions)

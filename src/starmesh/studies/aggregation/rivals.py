@@ -1,0 +1,132 @@
+"""`fast` against the best rival for each input, and all methods on the study's other networks."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from starmesh.studies.aggregation.summary import (
+    FROM_COLD,
+    OURS,
+    QUERIES,
+    define_methods,
+    define_values,
+    label,
+    power,
+    query_costs,
+)
+from starmesh.studies.exhibits.exhibit import Exhibit
+from starmesh.studies.exhibits.tables import number, spread
+
+INPUT = ["graph", "nodes", "degree", "values", "query"]
+
+
+def against_best_rival(costs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each input on which `fast` and a rival ran. A rival may use the oracle."""
+    shown = [*INPUT, "method", "rounds", "query_rounds"]
+    rivals = costs[~costs.method.isin([OURS, f"{OURS}-oracle"])][shown]
+    best = rivals.sort_values("rounds", kind="stable").drop_duplicates(INPUT)
+    both = costs[costs.method == OURS][shown].merge(best, on=INPUT, suffixes=("", "_rival"))
+    return both.drop(columns="method").assign(
+        factor=both.rounds_rival / both.rounds,
+        query_factor=both.query_rounds_rival / both.query_rounds,
+    )
+
+
+def factors(duels: pd.DataFrame) -> str:
+    """Such as "1.5 to 2.1 for SELECTION, 6.0 for MODE", over the rows of `against_best_rival`."""
+    parts = []
+    for query, title in QUERIES.items():
+        if len(factor := duels.factor[duels["query"] == query]):
+            ends = dict.fromkeys(f"{end:.1f}" for end in (factor.min(), factor.max()))
+            parts.append(f"{' to '.join(ends)} for {title}")
+    return ", ".join(parts)
+
+
+def tabulate_rivals(
+    by_size: list[Path], by_distribution: list[Path], own: list[Path], notes: str
+) -> Exhibit:
+    """The largest size that every method ran, each distribution, then each other network."""
+    sized = query_costs(by_size)
+    parts = [sized[sized.nodes == sized.groupby("method").nodes.max().min()]]
+    parts += [query_costs(runs) for runs in (by_distribution, own) if runs]
+    costs = pd.concat(parts).drop_duplicates([*INPUT, "method"])
+    data = against_best_rival(costs)
+    is_own = data.graph.str.startswith("own-")
+    names = data.graph.str.removeprefix("own-").where(is_own, "random regular")
+    sizes = data.nodes.map(number).where(is_own, data.nodes.map(power))
+    cells = [
+        f"{row.rounds:,.0f} against {row.rounds_rival:,.0f} ({label(row.method_rival)})"
+        for row in data.itertuples()
+    ]
+    keys = {"Network": names, "Nodes": sizes, "Values": data["values"]}
+    table = pd.DataFrame(keys).drop_duplicates()
+    for query, title in QUERIES.items():
+        column = pd.DataFrame(keys | {title: cells})[data["query"] == query]
+        table = table.merge(column, how="left") if len(column) else table
+    findings = [
+        f"on {where} {factors(rows)}"
+        for where, rows in (("random regular graphs", data[~is_own]), ("the others", data[is_own]))
+        if len(rows)
+    ]
+    lost = data[data.factor < 1]
+    caption = f"The best rival's rounds over those of fast are, {'; and '.join(findings)}. " + (
+        f"A rival wins on {', '.join(lost['values'].unique())} values."
+        if len(lost)
+        else "No rival wins."
+    )
+    definitions = (
+        "A cell has the mean rounds of fast, which uses no oracle, and of the rival that needs the "
+        f"fewest on that input. {FROM_COLD} {define_methods(data.method_rival)} "
+        f"{define_values(data['values'])} {notes}"
+    )
+    return Exhibit(
+        "Aggregation against the best rival",
+        caption if len(data) else "The study does not run fast beside a rival.",
+        data,
+        table=table,
+        definitions=definitions,
+    )
+
+
+def selection_finding(costs: pd.DataFrame) -> str:
+    """How `fast` SELECTION compares with its best rival over all inputs, or nothing."""
+    duels = against_best_rival(costs[costs["query"] == "select"])
+    if duels.empty:
+        return ""
+    cold, warm = (np.exp(np.log(duels[ratio]).mean()) for ratio in ("factor", "query_factor"))
+    return (
+        f"In geometric mean, the best rival's SELECTION takes {cold:.1f} times the rounds of fast, "
+        f"or {warm:.1f} times without the tree, and it wins on {(duels.factor < 1).sum()} of "
+        f"{len(duels)} distributions."
+    )
+
+
+def tabulate_own_networks(runs: list[Path], notes: str) -> Exhibit:
+    data = query_costs(runs)
+    table = pd.DataFrame(
+        {
+            "Network": data.graph.str.removeprefix("own-"),
+            "Nodes": data.nodes,
+            "Query": data["query"].map(QUERIES),
+            "Method": data.method.map(label),
+            "Oracle": data.used_oracle.map({True: "yes", False: "no"}),
+            "Rounds": list(map(spread, data.rounds, data.rounds_std)),
+            "Messages": data.messages.map(number),
+        }
+    )
+    rounds, messages = (
+        data.loc[data.groupby(["graph", "query"])[cost].idxmin()].method.value_counts()
+        for cost in ("rounds", "messages")
+    )
+    caption = (
+        f"The fewest rounds go most often to {label(rounds.index[0])}, in {rounds.iloc[0]} of "
+        f"{rounds.sum()} queries, and the fewest messages to {label(messages.index[0])}, in "
+        f"{messages.iloc[0]}."
+    )
+    definitions = (
+        f"Means and standard deviations over runs. {FROM_COLD} {define_methods(data.method)} "
+        f"{define_values(data['values'])} {notes}"
+    )
+    title = "Aggregation on other networks"
+    return Exhibit(title, caption, data, table=table, definitions=definitions)
