@@ -78,7 +78,7 @@ def test_the_iterative_route(count, negative, monkeypatch):
     monkeypatch.setattr(Factor, "within", lambda *_: None)
     rng = np.random.default_rng(count)
     graph = with_signs(random_graph(300, 500, 2), negative, rng)
-    assert_solves(graph, rng.permutation(300)[:count].astype(np.int32), 11, rng, 1e-8)
+    assert_solves(graph, rng.permutation(300)[:count].astype(np.int32), 17, rng, 1e-8)
 
 
 def test_a_graph_that_fills_in_is_not_eliminated(monkeypatch):

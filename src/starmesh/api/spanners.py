@@ -33,8 +33,8 @@ class Spanner(Generic[Kind]):
     """What `spanner` returns.
 
     Attributes:
-        graph: The kept edges with their lengths, on all the vertices, in the kind of graph that
-            was passed.
+        graph: The kept edges with their lengths and other attributes, on all the vertices, in the
+            kind of graph that was passed.
         ledger: The traffic of each phase, in both directions.
         max_stretch: The most that a chosen distance grew, if it was measured. It is in percent if
             the stretch was.
@@ -139,12 +139,14 @@ def span(
     options: SiteOptions,
     reading: ReadOptions,
     weight: str | None = "weight",
+    attributes: bool = True,
 ) -> Spanner[LabelledGraph]:
-    """As `spanner`, with every option of the command line."""
+    """As `spanner`, with every option of the command line. Sites may keep their `attributes`."""
     limit = as_stretch(stretch)
     entry = checked_method(method, limit)
     duplicates = len(inputs) > 1 or options.site_column is not None
     with open_network(inputs, "length", options, reading, weight) as network:
+        network = network if attributes else network.without_attributes()
         demand, worst = demand_on(network.labels), None
         progress.report("Building the spanner")
         graph = build_spanner(network.sites, demand, limit, entry, duplicates)

@@ -7,7 +7,13 @@ from typer import Option
 
 from starmesh.api.site_options import SiteOptions
 from starmesh.cli.options import GraphFiles, Json, Output, Plot
-from starmesh.cli.output import check_outputs, print_facts, save_graph, traffic_facts
+from starmesh.cli.output import (
+    check_outputs,
+    keeps_attributes,
+    print_facts,
+    save_graph,
+    traffic_facts,
+)
 from starmesh.io.options import ReadOptions
 from starmesh.spanners.catalogue import METHODS
 
@@ -68,7 +74,16 @@ def spanner(
         lambda labels, path, role: read_vertices(path, labels, reading, role),
         lambda labels, path: read_pairs(path, labels, reading),
     )
-    result = span(graphs, demand, stretch, method, measure, options, reading)
+    result = span(
+        graphs,
+        demand,
+        stretch,
+        method,
+        measure,
+        options,
+        reading,
+        attributes=keeps_attributes(output),
+    )
     facts = save_graph(result.graph, output, plot)
     facts["total_length"] = result.total_length
     facts |= {} if result.max_stretch is None else {"max_stretch": result.max_stretch}

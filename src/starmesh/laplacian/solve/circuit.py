@@ -9,6 +9,7 @@ from starmesh.graphs.labels import distinct
 from starmesh.graphs.shorts import Merger, first_equal
 from starmesh.laplacian.solve.choice import choose_reducer
 from starmesh.laplacian.solve.signed import anchors
+from starmesh.laplacian.solve.substitution import padded
 from starmesh.support.arrays import Floats, Mask, Vertices
 from starmesh.support.errors import InputError, VertexError
 from starmesh.support.jit import summing_kernel
@@ -74,8 +75,8 @@ class Circuit:
             VertexError: The currents into a component without a terminal do not balance.
         """
         balanced, values = self._balance(currents, tolerance), self._gathered(currents)
-        moved = np.zeros((len(self.terminals), values.shape[1]))
-        moved[self._leading] = self._reducer.move(values)[: len(self._kept)]
+        moved = np.zeros((len(self.terminals), currents.shape[1]))
+        moved[self._leading] = self._reducer.move(values)[: len(self._kept), : moved.shape[1]]
         # Currents that balance stay so, however much of them has cancelled on the way.
         component = self._component[self.terminals]
         first = np.unique(component, return_index=True)[1]
@@ -95,9 +96,9 @@ class Circuit:
         require_memory(24 * self.n * k, f"solving for {k:,} columns", "give fewer at a time")
         if currents is not None and self._floats.any():
             self._balance(currents, tolerance)
-        values = np.zeros((self.n, k)) if currents is None else self._gathered(currents)
-        held = np.zeros((len(self._held), k))
-        held[: len(self._kept)] = potentials[self._leading]
+        values = self._gathered(np.zeros((self.n, k)) if currents is None else currents)
+        held = np.zeros((len(self._held), values.shape[1]))
+        held[: len(self._kept), :k] = potentials[self._leading]
         if len(self._kept) < len(self.terminals):
             self._require_equal(potentials, tolerance)
         found = self._reducer.extend(held, values)
@@ -107,7 +108,7 @@ class Circuit:
             means = _sums(self._component, len(self._floats), found)[0] * self._floats[:, None]
             means /= np.bincount(self._component, minlength=len(means)).clip(1)[:, None]
             found -= means if len(means) == 1 else means[self._component]
-        return _finite(found, "potential")
+        return _finite(found, "potential")[:, :k]
 
     @cached_property
     def _first(self) -> Vertices:
@@ -120,10 +121,8 @@ class Circuit:
         return np.unique(self._first) if self._merger else slice(None)
 
     def _gathered(self, currents: Floats) -> Floats:
-        """A copy, with the currents of shorted vertices together."""
-        if self._merger:
-            return _sums(self._merger.into, self.n, currents)[0]
-        return np.array(currents, order="C")
+        """A `padded` copy, with the currents of shorted vertices together."""
+        return padded(_sums(self._merger.into, self.n, currents)[0] if self._merger else currents)
 
     def _balance(self, values: Floats, tolerance: float) -> Mask:
         """(components, k) whether the currents balance. Those of a floating component must."""

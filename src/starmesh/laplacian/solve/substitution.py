@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from starmesh.laplacian.krylov.lanes import LANES
+from starmesh.laplacian.krylov.lanes import CACHE_LINE, LANES, load, store
 from starmesh.laplacian.multifrontal.blas import LOWER, PLAIN, RIGHT, TRANSPOSED, dgemm, dtrsm
 from starmesh.laplacian.multifrontal.plan import Fronts
-from starmesh.laplacian.schur.star_mesh import LENGTH, START, Stars
+from starmesh.laplacian.pointers import pointer
+from starmesh.laplacian.schur.star_mesh import LENGTH, ROW, START, Stars
 from starmesh.support.arrays import Floats, Integers
 from starmesh.support.jit import borrowing_kernel, inlined_kernel, wide
 from starmesh.support.threads import parallel_map
 
 # A smaller front is done in plain loops, without copying its rows (benchmarks/solves.py).
 FEWEST_BLAS_PIVOTS = 6
-COLUMNS_AT_ONCE = 64  # per thread: more amortise the indexing, and fewer stay in the cache
+COLUMNS_AT_ONCE = 128  # per thread: more amortise the indexing, and fewer stay in the cache
 FEWEST_SHARED = 3e5  # multiplications; below it, a second thread costs more than it saves
 
 Span = tuple[int, int, int]
@@ -35,6 +36,18 @@ class Panels(NamedTuple):
     rows: Floats
     start: Integers  # (fronts,) where each front's rows begin
     scale: float  # what the weights were multiplied by
+
+
+def padded(values: Floats) -> Floats:
+    """A copy. Many columns gain a few of zeros, so that threads share no cache line of a row."""
+    n, k = values.shape
+    if k < 2 * LANES:
+        return np.array(values, order="C")
+    width = -(-k // LANES) * LANES
+    raw = np.empty(n * width + LANES)
+    copy = raw[-raw.ctypes.data % CACHE_LINE // 8 :][: n * width].reshape(n, width)
+    copy[:, :k], copy[:, k:] = values, 0
+    return copy
 
 
 def in_spans(work: Callable[[Span], None], values: Floats, operations: float) -> None:
@@ -53,25 +66,31 @@ def _combine(
 ) -> None:
     """Make a row `own` times itself, plus `other` times another."""
     stride, low, count = span
-    to, origin = np.uint64(target * stride + low), np.uint64(source * stride + low)
-    for c in range(np.uint64(count)):
-        values[to + c] = own * values[to + c] + other * values[origin + c]
+    to, origin = pointer(values, target * stride + low), pointer(values, source * stride + low)
+    c = 0
+    while c + LANES <= count:
+        store(to, c, own * load(to, c) + other * load(origin, c))
+        c += LANES
+    while c < count:
+        to[c] = own * to[c] + other * origin[c]
+        c += 1
 
 
 @borrowing_kernel
 def pass_stars(stars: Stars, values: Floats, span: Span, forward: bool) -> None:
     """One pass through the rows of a peeling. There, y is the current that a pivot passes on."""
-    count = len(stars.order)
+    count, ends, entries = len(stars.order), pointer(stars.ends), pointer(stars.values)
     for step in range(count):
         v = wide(stars.order[step if forward else count - 1 - step])
-        first, last = stars.table[v, START], stars.table[v, START] + stars.table[v, LENGTH]
+        row = pointer(stars.table, ROW * v)
+        first, last = row[START], row[START] + row[LENGTH]
         root = 0.0
         for e in range(first, last):
-            root += stars.values[np.uint64(e)]
+            root += entries[e]
         inverse = 1 / root if root else 0.0
         own = stars.scale * inverse * abs(inverse)
         for e in range(first, last):
-            u, fraction = wide(stars.ends[np.uint64(e)]), stars.values[np.uint64(e)] * inverse
+            u, fraction = wide(ends[e]), entries[e] * inverse
             if forward:
                 _combine(values, span, u, 1.0, v, fraction)
             else:
@@ -121,7 +140,7 @@ def _by_blas(
     """One front of `count` pivots. Fortran sees `panel` and `local` transposed."""
     (stride, low, k), width = span, len(vertices)
     for j in range(width):
-        row, copy = values[vertices[j] * stride + low :], local[j * k :]
+        row, copy = pointer(values, vertices[j] * stride + low), pointer(local, j * k)
         for c in range(k):
             copy[c] = row[c]
     rest, spokes, boundary = local[count * k :], panel[count:], width - count
@@ -132,6 +151,6 @@ def _by_blas(
         dgemm((PLAIN, PLAIN, k, count, boundary, 1.0, rest, k, spokes, width, scale, local, k))
         dtrsm((RIGHT, LOWER, PLAIN, PLAIN, k, count, -1.0, panel, width, local, k))
     for j in range(width if forward else count):
-        row, copy = values[vertices[j] * stride + low :], local[j * k :]
+        row, copy = pointer(values, vertices[j] * stride + low), pointer(local, j * k)
         for c in range(k):
             row[c] = copy[c]
