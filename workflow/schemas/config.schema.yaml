@@ -6,7 +6,8 @@ $defs:
     description: 'An algorithm: a name, or these keys and its parameters, in which a list is an axis.'
     properties:
       use:
-        description: '`fast`, `paper`, `fast-oracle`, `klw`, `paper-simple`, `gather`, or your own [`module:function`](extending.md).'
+        description: '`fast`, `paper`, `fast-oracle`, `klw`, `paper-simple`, `gather`, `direct`, `direct-simple`,
+          `merge`, or your own [`module:function`](extending.md).'
         anyOf:
         - {type: string}
         - {type: 'null'}
@@ -82,14 +83,16 @@ $defs:
         - {type: 'null'}
       methods:
         description: What to run. Each method answers the queries that it can.
-        default: [fast, paper, fast-oracle, klw, paper-simple, gather]
+        default: [fast, paper, fast-oracle, klw, paper-simple, gather, direct, direct-simple, merge]
         anyOf:
         - {$ref: '#/$defs/AggregationMethod'}
         - items: {$ref: '#/$defs/AggregationMethod'}
           type: array
         - {type: 'null'}
       largest:
-        description: For a method, the power of two beyond which it is left out.
+        description: 'For a method, the power of two beyond which it is left out. `direct` and `direct-simple`
+
+          stop with `paper` and `paper-simple`, unless they are listed.'
         anyOf:
         - type: object
           additionalProperties:

@@ -14,7 +14,7 @@ from starmesh.studies.pipeline.plan import Cost
 
 CODING = 1.5e-6  # per edge that is coded and decoded
 # Per edge of the graph and request, beyond the coordinator's elimination. Others take `CODING`.
-SITE_RATES = {"certified": 3.5e-6, "board": 3e-6, "board-local-ss": 3.5e-6, "budget": 4e-6}
+SITE_RATES = {"certified": 2.5e-6, "board": 3e-6, "board-local-ss": 3.5e-6, "budget": 4e-6}
 SAMPLING = ("local-ss", "local-sc")  # their sites eliminate once for all requests
 ROW_BYTES = 300  # of raw runs
 
@@ -30,7 +30,7 @@ class Size:
     @property
     def elimination(self) -> float:
         """A geometric graph's fronts are about as wide as a multiple of its degree."""
-        return 0.005 + 1.5e-7 * self.edges + 8e-11 * 4 * self.edges**2 / max(1, self.n)
+        return 0.005 + 1.5e-7 * self.edges + 2.6e-10 * self.edges**2 / max(1, self.n)
 
     @property
     def check(self) -> float:

@@ -57,5 +57,5 @@ def _finding(where: str, facet: pd.DataFrame) -> str:
         for label, sent, error in ranked[["label", "bytes_sent", "error"]].to_numpy()
     )
     return ", ahead of ".join(
-        [f"on {where} at {sites} sites, {first} sends the fewest bytes", *rival]
+        [f"on {where} at {sites} sites and equal ε, {first} sends the fewest bytes", *rival]
     )
