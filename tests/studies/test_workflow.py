@@ -173,6 +173,16 @@ def test_a_wrong_config_stops_before_any_job(project):
     assert not (project.folder / "results/default").exists()
 
 
+def test_a_second_run_in_the_same_folder_is_refused(project):
+    lock = sqlite3.connect(project.folder / "results/regression/.lock")
+    lock.execute("BEGIN EXCLUSIVE")
+    process = project.start("--cores", "1")
+    assert "another run is writing" in process.communicate()[0]
+    assert process.returncode != 0
+    assert not (project.folder / "results/regression/dynamic").exists()
+    lock.close()
+
+
 def test_a_failed_job_is_reported_in_one_line_with_its_log(tmp_path):
     init(tmp_path)
     (tmp_path / "g.csv").write_text("a,b,heavy\nb,c,1,2,3,4\nc\n")

@@ -1,7 +1,5 @@
 from starmesh.studies.pipeline.estimate import Estimate
-
-if WRITING:
-    write_index(OUT, JOBS, EXHIBITS)
+from starmesh.studies.pipeline.folder import claim, remove_partial_files, write_index
 
 PAGES = [f"{FIGURES}/{name}.md" for name in EXHIBITS]
 
@@ -49,9 +47,16 @@ rule write_report:
         JOB
 
 
+# Only a real run gets here. Linting, a dry run and a report leave the folder alone.
 onstart:
+    try:
+        claim(OUT)
+    except InputError as error:
+        sys.exit(f"starmesh: {error}")
+    write_index(OUT, JOBS, EXHIBITS)
     print(
-        f"The whole study: {Estimate.of(JOBS, workflow.resource_settings.cores)}", file=sys.stderr
+        f"The whole study: {Estimate.of(JOBS, workflow.resource_settings.cores)}",
+        file=sys.stderr,
     )
 
 

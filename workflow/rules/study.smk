@@ -5,17 +5,11 @@ from pathlib import Path
 
 from starmesh.studies.config import load_study
 from starmesh.studies.exhibits.sections import section_of
-from starmesh.studies.pipeline.folder import claim, remove_partial_files, write_index
 from starmesh.support.errors import InputError
 
-# The workflow is also read to lint it, draw it or report on it.
-RUNNING = workflow.is_main_process and workflow.executor_plugin is not None
-WRITING = RUNNING and not workflow.dryrun
 try:
     study = load_study(config)
     JOBS = study.jobs()
-    if WRITING:
-        claim(Path(study.output))
 except InputError as error:
     sys.exit(f"starmesh: {error}")
 
