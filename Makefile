@@ -80,7 +80,7 @@ minimum-study: TESTS := $(STUDY_TESTS)
 minimum-library minimum-study: install
 	$(BIN)/uv venv --quiet --clear --python 3.11 .venv/$@
 	$(BIN)/uv pip install --quiet --python .venv/$@ --resolution lowest-direct \
-	  --editable '.[$(EXTRAS)]' 'pandas>=2.3.3' $(call locked,hypothesis pytest pytest-xdist)
+	  --editable '.[$(EXTRAS)]' 'pandas>=2.3.3' pip $(call locked,hatchling hypothesis pytest pytest-xdist)
 	PATH="$(CURDIR)/.venv/$@/bin:$$PATH" pytest --numprocesses 2 --dist loadfile \
 	  --disable-warnings $(TESTS)
 
