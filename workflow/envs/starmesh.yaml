@@ -1,7 +1,6 @@
 # For `--sdm conda`. starmesh.post-deploy.sh then installs the libraries that requirements.lock pins.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip

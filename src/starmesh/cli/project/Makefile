@@ -14,11 +14,8 @@ run: install
 
 test: run
 	$(BIN)/snakemake --lint --configfile $(CONFIG)
-ifeq ($(wildcard baselines),)
-	echo "There are no baselines to compare with yet. 'make accept' stores them."
-else
-	$(BIN)/starmesh study check $(CONFIG)
-endif
+	if [ -d baselines ]; then $(BIN)/starmesh study check $(CONFIG); \
+	else echo "There are no baselines to compare with yet. 'make accept' stores them."; fi
 
 accept: run
 	$(BIN)/starmesh study accept $(CONFIG)
