@@ -33,11 +33,19 @@ def findings(data: pd.DataFrame, axis: str) -> str:
     sentences = []
     for method, rows in both.groupby("method", sort=False):
         claims = (
-            CLAIMS[key].format(span(rows[key] / rows[f"{key}_best"], ".3g"))
+            CLAIMS[key].format(_extremes(rows[key] / rows[f"{key}_best"], rows["graph"]))
             for key in OWN_AIMS.get(str(method), CLAIMS)
         )
         sentences.append(f"Method {method} {' and '.join(claims)} of the best rival.")
     return " ".join(sentences) or f"The spanners keep {span(data['edges'])} edges."
+
+
+def _extremes(ratios: pd.Series, graphs: pd.Series) -> str:
+    """Such as "0.5 (on Rome) to 1.1 (on Piedmont)". A lone graph is not named."""
+    if graphs.nunique() == 1:
+        return span(ratios, ".3g")
+    ends = ratios.idxmin(), ratios.idxmax()
+    return " to ".join(f"{number(ratios[end])} (on {graphs[end]})" for end in ends)
 
 
 def definitions(sweep: SpannerSweep, raw: pd.DataFrame, axis: str = "") -> str:

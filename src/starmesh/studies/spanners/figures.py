@@ -28,6 +28,8 @@ METRICS = {
     "bytes_sent": "Bytes sent",
     "rounds": "Rounds",
 }
+TRAFFIC = ("bytes_sent", "rounds")
+LOG_ABOVE = 4  # the ratio of a panel's values from which its scale is logarithmic
 # Other methods often cost just as much as keeping every edge does, and must not hide it.
 WIDE_BAND = {"linewidth": 4, "alpha": 0.45, "marker": "", "zorder": 1.5}
 KINDS = {"sources": "Sourcewise", "pairs": "Pairwise", "terminals": "Subsetwise"}
@@ -53,23 +55,28 @@ def plot_spanner_sweep(sweep: SpannerSweep, runs: list[Path], notes: str) -> Exh
     for column, (name, rows) in zip(grid.T, graphs, strict=True):
         ticks = sorted(set(rows[axis].dropna()))
         for axes, metric in zip(column, metrics, strict=True):
+            shown = rows
+            if metric not in TRAFFIC and not keeps_all.all():  # the whole graph would dwarf them
+                shown = rows[~rows["method"].map(keeps_all)]
             for method, (series, text) in reversed(methods.items()):
                 line: dict[str, Any] = {}
                 if is_baseline(method):
                     line = WIDE_BAND if keeps_all[method] else {"linestyle": "--", "linewidth": 0.9}
-                draw_series(
-                    axes, rows[rows["method"] == method], axis, metric, series, text, **line
-                )
+                own = shown[shown["method"] == method]
+                draw_series(axes, own, axis, metric, series, text, **line)
+            values = shown[metric][shown[metric] < math.inf]
             if metric == "max_stretch":
-                top = max([1.0, *rows["stretch"], *rows[metric][rows[metric] < math.inf]])
+                top = max([1.0, *rows["stretch"], *values])
                 axes.set_ylim(-0.08 * top, 1.08 * top)
-            elif rows[metric].min() > 0:
+            elif values.max() > LOG_ABOVE * values.min() > 0:
                 axes.set_yscale("log")
+            else:
+                axes.set_ylim(0, 1.12 * max(1, values.max()))
             if axis != "stretch" and min(ticks, default=0) > 0:
                 axes.set_xscale("log")
                 axes.set_xticks(ticks, map(short_number, ticks))
                 axes.xaxis.set_minor_locator(NullLocator())
-        column[0].set_title(graph_title(str(name), raw))
+        column[0].set_title(graph_title(str(name), raw), fontsize=7.5)
         column[-1].set_xlabel(label.capitalize() + unit * (axis == "stretch"))
     for axes, text in zip(grid[:, 0], metrics.values(), strict=True):
         axes.set_ylabel(text)
@@ -79,6 +86,8 @@ def plot_spanner_sweep(sweep: SpannerSweep, runs: list[Path], notes: str) -> Exh
     title += f" ({', '.join(sweep.graphs)})"
     finish(figure, legend_columns=5 if set(methods) <= set(METHODS) else 4)
     explained = f"{definitions(sweep, raw, axis)} {notes}".strip()
+    if keeps_all.any() and not keeps_all.all():
+        explained += " Methods that keep every edge are drawn only under bytes and rounds."
     return Exhibit(title, findings(data, axis), data, figure, definitions=explained)
 
 

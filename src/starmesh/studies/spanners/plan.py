@@ -1,5 +1,8 @@
 """The spanner jobs: one for each graph of each sweep, then the figures and two tables."""
 
+import math
+from statistics import mean
+
 from starmesh.spanners.catalogue import METHODS
 from starmesh.studies.graphs.config import Source
 from starmesh.studies.graphs.dataset import dealings, notes_of
@@ -55,12 +58,10 @@ def spanner_jobs(study: SpannerStudy, seed: int) -> list[Job]:
 
 
 def _run_jobs(name: str, sweep: SpannerSweep, study: SpannerStudy, seed: int) -> list[Job]:
-    """Most of the time goes to breadth-first searches, of which each root has one."""
-    searches = sum(count + 300 for count in sweep.count) * len(sweep.stretch) * sum(sweep.sites)
     jobs = []
     for graph in sweep.graphs:
         for point, source in study.graphs[graph].replaced(n=max(sweep.vertices or [0]) or None):
-            vertices, runs = sum(sweep.vertices or [source.size()[0]]), source.runs or study.runs
+            runs = source.runs or study.runs
             job = Job(
                 "spanners.runs:run_spanners",
                 f"spanners/runs/{name}/{graph}{slug(point)}",
@@ -74,7 +75,7 @@ def _run_jobs(name: str, sweep: SpannerSweep, study: SpannerStudy, seed: int) ->
                 },
                 data_files=source.data_files(),
                 uses=[*_code(source), *(method.address for method in sweep.methods)],
-                cost=Cost(_megabytes(source), 2e-6 * vertices * searches * runs),
+                cost=Cost(_megabytes(source), runs * _seconds(sweep, source)),
                 stage="runs",
                 runs_of="spanners",
             )
@@ -89,6 +90,14 @@ def _plain(source: Source) -> dict[str, object]:
 def _code(source: Source) -> list[str]:
     rules = dealings(source, None, USUAL_RULE, ())
     return source.code() + [rule.address for rule, _ in rules if rule]
+
+
+def _seconds(sweep: SpannerSweep, source: Source) -> float:
+    """One run. Methods that count hops search from each root, and from about 50 more vertices."""
+    vertices, edges = source.size()
+    searches = sum(method.entry.hops_only for method in sweep.methods) * (mean(sweep.count) + 50)
+    per_setting = 1 + 1e-5 * edges + 5e-5 * searches * mean(sweep.sites) * math.sqrt(vertices)
+    return per_setting * math.prod(len(getattr(sweep, axis)) for axis in sweep.varied)
 
 
 def _megabytes(source: Source) -> float:
