@@ -2,19 +2,22 @@
 
     python benchmarks/sparse_schur.py [--only cases halving growth] [--seed 2027]
 
-Each measurement has a process of its own, with its kernels loaded beforehand. Memory is that
-process's peak, with the interpreter and the input. The tables are those of docs/sparse.md.
+Each measurement is a fork of one process that has loaded the kernels. Memory is that process's
+size, with the interpreter and the input, plus the fork's peak growth. The tables are those of
+docs/sparse.md.
 """
 
 import argparse
 import multiprocessing
-import re
 import resource
 import time
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 
 import numpy as np
+import psutil
 from kernels.cases import mesh
+from kernels.contestants import status_megabytes
 
 import starmesh
 from starmesh.graphs import families
@@ -38,6 +41,7 @@ GROWTH = {
         500_000,
     ),
 }
+LONGEST_RIVAL = 120  # seconds
 LARGEST_MEASURED = 5e6  # edges of an exact complement that our error is measured against
 
 
@@ -49,7 +53,9 @@ def timed(function, *arguments, **options):
 
 
 def peak_gigabytes():
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e9
+    """A fork maps its parent's libraries only as it uses them, so those are counted in full."""
+    unmapped = psutil.Process().parent().memory_info().shared / 2**20 - status_megabytes("RssFile")
+    return (status_megabytes("VmHWM") + max(0, unmapped)) * 2**20 / 1e9
 
 
 def pick(graph, share, rng):
@@ -69,13 +75,15 @@ def ours(graph, terminals, epsilon, seed):
     yield result, seconds, peak_gigabytes()
 
 
-def rival(graph, terminals, results, seed, gigabytes):
+def rival(graph, terminals, results, seed, memory):
     """Per ε, the rival's edges and seconds, and the error of our result."""
-    resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes * 1e9),) * 2)
+    resource.setrlimit(resource.RLIMIT_DATA, (int(memory * 1e9),) * 2)
     exact, eliminating = timed(starmesh.schur_complement, graph, terminals)
     for epsilon, result in zip(EPSILONS, results, strict=True):
         sparse, sparsifying = timed(starmesh.sparsify, exact, epsilon, seed)
-        error = spectral_range(exact, result).error if exact.m < LARGEST_MEASURED else None
+        error = (
+            spectral_range(exact, result).error if result and exact.m < LARGEST_MEASURED else None
+        )
         yield sparse.m, eliminating + sparsifying, error
 
 
@@ -90,8 +98,6 @@ def halve(graph, seed):
 
 
 def serve(connection, job, arguments):
-    warm_up()
-    connection.send(None)
     try:
         for answer in job(*arguments):
             connection.send(answer)
@@ -99,22 +105,31 @@ def serve(connection, job, arguments):
         connection.send("out of memory")
 
 
-def apart(job, *arguments, answers=1, patience=None):
-    """What a job yields in a new process. Where it gives up, the reason stands for the rest."""
-    context = multiprocessing.get_context("spawn")
+def forked(job, arguments, patience):
+    context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
     process = context.Process(target=serve, args=(writer, job, arguments))
     process.start()
     writer.close()
-    found = [reader.recv()]
-    for _ in range(answers):
-        if isinstance(found[-1], str):
+    found = []
+    for seconds in patience:
+        if found and isinstance(found[-1], str):
             found.append(found[-1])
         else:
-            found.append(reader.recv() if reader.poll(patience) else f"over {patience:g} s")
+            found.append(reader.recv() if reader.poll(seconds) else f"over {seconds:.1f} s")
     process.kill()
     process.join()
-    return found[1:]
+    return found
+
+
+@cache
+def parent():
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=warm_up)
+
+
+def apart(job, *arguments, patience=(None,)):
+    """What a job yields in a fork, given the seconds to wait for each answer, or why it did not."""
+    return parent().submit(forked, job, arguments, patience).result()
 
 
 def row(*cells):
@@ -139,8 +154,10 @@ def cases(options, rng):
         for share in shares:
             terminals = pick(graph, share, rng)
             runs = [apart(ours, graph, terminals, e, options.seed)[0] for e in EPSILONS]
-            inputs = graph, terminals, [run[0] for run in runs], options.seed, options.memory
-            others = apart(rival, *inputs, answers=len(EPSILONS), patience=options.patience)
+            results = [run[0] if options.errors else None for run in runs]
+            inputs = graph, terminals, results, options.seed, options.memory
+            patience = [np.inf if options.errors else options.patience * run[1][0] for run in runs]
+            others = apart(rival, *inputs, patience=np.minimum(patience, LONGEST_RIVAL))
             for epsilon, (result, seconds, peak), other in zip(EPSILONS, runs, others, strict=True):
                 versus = other, "", "", ""
                 if not isinstance(other, str):
@@ -174,7 +191,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
     parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--patience", type=float, default=25, help="seconds per ε for the rival")
+    parser.add_argument("--patience", type=float, default=3.2, help="the rival's time over ours")
+    parser.add_argument("--errors", action="store_true", help="wait for the rival, measure errors")
     parser.add_argument("--memory", type=float, default=16, help="GB for the rival")
     options = parser.parse_args()
     print("Seconds are wall / CPU. The rival is exact elimination and then `sparsify`.")

@@ -104,3 +104,24 @@ def adjacency(name, weighted=True):
     largest = np.flatnonzero(component == np.bincount(component).argmax())
     matrix = graph.induced(largest).adjacency()
     return matrix if weighted else sp.csr_array(matrix > 0, dtype=float)
+
+
+def query(operation, matrix, count):
+    """Random terminals or pairs, or all edges."""
+    shuffled = np.random.default_rng(1).permutation(matrix.shape[0])
+    if operation == "edges":
+        return np.column_stack(sp.triu(matrix).coords)
+    return shuffled[: 2 * count].reshape(-1, 2) if operation == "pairs" else shuffled[:count]
+
+
+def warm_ups(operation):
+    """Small cases that between them take each of starmesh's routes."""
+    rng = np.random.default_rng(0)
+    for graph in (
+        mesh(100, 100),
+        mesh(10, 10),
+        families.road_like(40, rng),
+        families.barabasi_albert(4000, 5, rng),
+        families.nearest_neighbours(1000, 100, 3, rng),
+    ):
+        yield graph.adjacency(), query(operation, graph.adjacency(), 10)

@@ -1,10 +1,16 @@
-"""Times one contestant on one case, in a process of its own, and saves its answer.
+"""Times one tool on the cases that it is sent, each in a fork of its own, and saves its answers.
 
 Peers are given the matrix in the form that they like best, outside the timing. starmesh is timed
 through its public functions, input checks included. This file runs in the peers' environment too.
+
+A request is a line of tab-separated arguments for `measure`. The reply is the fork's process id,
+"answered" after the first call, the result as JSON, and "done", which follows even if it is killed.
 """
 
+import ctypes
+import importlib
 import json
+import os
 import sys
 import time
 from pathlib import Path
@@ -243,18 +249,19 @@ def status_megabytes(field):
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
-def main(name, setting, folder, clock):
-    now = time.process_time if clock == "cpu" else time.perf_counter
-    prepare, folder = globals()[name], Path(folder)
-    loaded = [
-        (sp.csr_array(sp.load_npz(folder / f"{case}.npz")), np.load(folder / f"{case}.npy"))
-        for case in ("warm-up", "case")
-    ]
-    prepare(*loaded[0], setting)()
-    run, times = prepare(*loaded[1], setting), []
+def load(folder, case):
+    return sp.csr_array(sp.load_npz(folder / f"{case}.npz")), np.load(folder / f"{case}.npy")
+
+
+def measure(prepare, setting, folder, clock, hopeless):
+    """A setting that takes longer than `hopeless` seconds gets no more than two calls."""
+    now, folder = time.process_time if clock == "cpu" else time.perf_counter, Path(folder)
+    prepare(*load(folder, "warm-up"), setting)()
+    run, times = prepare(*load(folder, "case"), setting), []
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would be used without showing
     Path("/proc/self/clear_refs").write_text("5")  # restart the record of peak memory
     before = status_megabytes("VmRSS")
-    print("started", flush=True)
+    print(os.getpid(), flush=True)
     while len(times) < 25 and sum(times) < SECONDS_OF_REPEATS[len(times) >= 2]:
         started = now()
         answer = run()
@@ -262,11 +269,34 @@ def main(name, setting, folder, clock):
         if len(times) == 1:
             megabytes = status_megabytes("VmHWM") - before
             print("answered", flush=True)
+        elif min(times) > float(hopeless):
+            break
     if sp.issparse(answer):
         sp.save_npz(folder / "answer.npz", sp.csr_array(answer), compressed=False)
     else:
         np.save(folder / "answer.npy", answer)
     print(json.dumps({"seconds": min(times), "megabytes": megabytes}), flush=True)
+
+
+def load_kernels(operation, prepare):
+    """starmesh loads each compiled kernel on first use, as a peer loads its library on import."""
+    from cases import warm_ups
+
+    for adjacency, query in warm_ups(operation):
+        prepare(adjacency, query, "certified")()
+
+
+def main(operation, tool, module):
+    prepare = globals()[f"{operation}_{tool}"]
+    importlib.import_module(module)
+    if tool == "starmesh":
+        load_kernels(operation, prepare)
+    for request in sys.stdin:
+        if os.fork() == 0:
+            measure(prepare, *request.rstrip("\n").split("\t"))
+            os._exit(0)
+        os.wait()
+        print("done", flush=True)
 
 
 if __name__ == "__main__":

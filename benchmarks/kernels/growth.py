@@ -40,6 +40,7 @@ def seconds(operation, matrix, repeats):
 
 def main():
     rows = []
+    print("| Family | Vertices | Edges | Operation | Seconds | Growth |\n|---|--:|--:|---|--:|--:|")
     for family, (n, make, fills_in) in FAMILIES.items():
         usual, large = (make(size, np.random.default_rng(0)).adjacency() for size in (n, 10 * n))
         for name, operation in OPERATIONS.items():
@@ -47,7 +48,11 @@ def main():
                 continue
             times = seconds(operation, usual, repeats=2), seconds(operation, large, repeats=1)
             rows.append([family, name, large.shape[0], large.nnz // 2, *times, times[1] / times[0]])
-            print(*rows[-1], flush=True)
+            sizes = f"{large.shape[0]:,} | {large.nnz // 2:,}"
+            print(
+                f"| {family} | {sizes} | `{name}` | {times[1]:.3g} | {rows[-1][-1]:.0f} |",
+                flush=True,
+            )
     columns = ["family", "operation", "vertices", "edges", "usual_seconds", "seconds", "growth"]
     with atomic_path(Path("results/benchmarks/growth.csv")) as path:
         pd.DataFrame(rows, columns=columns).to_csv(path, index=False, float_format="%.3g")

@@ -18,7 +18,14 @@ NAMES = SCHUR_PEERS | {
     "scipy": "SciPy",
 }
 CASE = ["graph", "vertices", "edges", "asked"]
+LEAST_MEGABYTES = 0.1  # a smaller rise in resident size counts as this
 TEXT_COLUMNS = "Graph", "Fastest peer"
+
+
+def best_settings(runs):
+    """starmesh's runs, and each peer's fastest on each case."""
+    runs = runs.reset_index(drop=True).sort_values(["stopped", "seconds"])
+    return runs[(runs.tool == "starmesh") | ~runs.duplicated([*CASE, "tool"])].sort_index()
 
 
 def against_fastest_peer(runs):
@@ -77,7 +84,7 @@ def row(operation, runs):
 
 
 def markdown(operation, runs):
-    rows = [row(operation, case) for _, case in runs.groupby(CASE, sort=False)]
+    rows = [row(operation, case) for _, case in best_settings(runs).groupby(CASE, sort=False)]
     rule = "|".join("---" if name in TEXT_COLUMNS else "--:" for name in rows[0])
     lines = [f"| {' | '.join(cells)} |" for cells in (rows[0], *(r.values() for r in rows))]
     return "\n".join([lines[0], f"|{rule}|", *lines[1:]])
@@ -85,7 +92,7 @@ def markdown(operation, runs):
 
 def plot(table):
     runs = (
-        pd.read_csv(FOLDER / "schur.csv")
+        best_settings(pd.read_csv(FOLDER / "schur.csv"))
         .query("not stopped")
         .merge(table[[*CASE, "seconds"]], on=CASE)
     )
@@ -111,6 +118,8 @@ def main():
     table = against_fastest_peer(runs)
     print(markdown("schur", runs))
     print(f"geometric mean {np.exp(np.log(table.ratio).mean()):.2f}, least {table.ratio.min():.2f}")
+    memory = table.megabytes.clip(LEAST_MEGABYTES) / table.megabytes_peer.clip(LEAST_MEGABYTES)
+    print(f"memory over the fastest peer's, in geometric mean {np.exp(np.log(memory).mean()):.2f}")
     plot(table)
 
 

@@ -1,5 +1,6 @@
-# Times Laplacians.jl's `sparsify` on one case, and reports as benchmarks/kernels/contestants.py does.
-# Usage: julia laplacians.jl CHECKOUT EPSILON FOLDER wall|cpu
+# Times Laplacians.jl's `sparsify` on each case that it is sent, and replies as
+# benchmarks/kernels/contestants.py does.
+# Usage: julia laplacians.jl CHECKOUT EPSILON
 # Only the files that `sparsify` needs are loaded, so the package's dependencies need no installing.
 
 module Laplacians
@@ -25,7 +26,7 @@ function main(epsilon, folder, clock)
     Random.seed!(0)
     Laplacians.sparsify(load(joinpath(folder, "warm-up.bin")); ep=epsilon)
     adjacency, times, answer = load(joinpath(folder, "case.bin")), Float64[], nothing
-    println("started"); flush(stdout)
+    GC.gc(); println(getpid()); flush(stdout)
     while length(times) < 25 && sum(times) < (length(times) < 2 ? 4 : 0.4)
         started = now()
         answer = Laplacians.sparsify(adjacency; ep=epsilon)
@@ -35,6 +36,10 @@ function main(epsilon, folder, clock)
     rows, columns, weights = findnz(answer)
     write(joinpath(folder, "answer.bin"), rows .- 1, columns .- 1, weights)
     println("{\"seconds\": $(minimum(times))}")
+    println("done"); flush(stdout)
 end
 
-main(parse(Float64, ARGS[2]), ARGS[3], ARGS[4])
+for request in eachline(stdin)
+    _, folder, clock, _ = split(request, '\t')
+    main(parse(Float64, ARGS[2]), folder, clock)
+end
