@@ -70,10 +70,10 @@ def test_units_do_not_matter(weight, current):
 
 @pytest.mark.parametrize("graph", [random_graph(200, 900, 1, orders=4), grid_graph(7, 7, 5)])
 def test_approximate_elimination_is_close_to_the_laplacian(graph):
-    order, starts, neighbours, fractions, inverses = approximate_elimination(graph)
+    position, starts, neighbours, fractions, inverses = approximate_elimination(graph)
     columns = np.eye(graph.n)
-    columns[neighbours, np.repeat(order, np.diff(starts))] = -fractions
+    columns[neighbours, np.repeat(np.arange(graph.n), np.diff(starts))] = -fractions
     live = inverses > 0
-    root = np.linalg.pinv(columns[:, live] / np.sqrt(inverses[live]))
+    root = np.linalg.pinv(columns[position][:, live] / np.sqrt(inverses[live]))
     values = np.linalg.eigvalsh(root @ laplacian(graph) @ root.T)
     assert 0.1 < values[0] <= values[-1] < 10

@@ -9,15 +9,17 @@ from starmesh.graphs.graph import Graph
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel
 
+WINDOW = 1024  # pivots that may be reordered among themselves; they stay close in memory
+
 
 class Factor(NamedTuple):
-    """A preconditioner C D Cᵀ. With no pivots in `order`, it is the diagonal D."""
+    """A preconditioner C D Cᵀ, on vertices by position. With no `position`, it is just D."""
 
-    order: Vertices  # the pivots
+    position: Vertices  # (n,) each vertex's place among the pivots
     starts: Integers  # where each pivot's column of C lies in the next two arrays
     neighbours: Vertices
     fractions: NDArray[Any]  # of the pivot's weight, that goes to each neighbour
-    inverses: NDArray[Any]  # (n,) 1/D by vertex, or 0 for a grounded one
+    inverses: NDArray[Any]  # (n,) 1/D, or 0 for a grounded vertex
 
     def astype(self, dtype: DTypeLike) -> "Factor":
         return self._replace(
@@ -37,18 +39,33 @@ def approximate_elimination(graph: Graph) -> Factor:
 
     This is the AC sampler of Gao, Kyng and Spielman. Its seed is fixed.
     """
-    return Factor(*_eliminate(*graph.rows, np.random.default_rng(0)))
+    rng = np.random.default_rng(0)
+    order, sweeps, starts, neighbours, fractions, inverses = _eliminate(*graph.rows, rng)
+    # A sweep's pivots may go in any order. Runs of equal length make a solve's loops predictable.
+    lengths = np.diff(starts)
+    window = sweeps + np.arange(graph.n) // WINDOW
+    turn = np.argsort(window << 32 | lengths, kind="stable")
+    order, position = order[turn], np.empty(graph.n, np.int32)
+    position[order] = np.arange(graph.n, dtype=np.int32)
+    ends = np.cumsum(np.append(0, lengths[turn]))
+    entries = np.repeat(starts[turn] - ends[:-1], lengths[turn]) + np.arange(ends[-1])
+    return Factor(
+        position, ends, position[neighbours[entries]], fractions[entries], inverses[order]
+    )
 
 
 @kernel
 def _eliminate(
     indptr: Integers, indices: Vertices, weights: Floats, rng: np.random.Generator
-) -> tuple[Vertices, Integers, Vertices, Floats, Floats]:
+) -> tuple[Vertices, Integers, Integers, Vertices, Floats, Floats]:
     """Sweep over independent sets of vertices whose degree is at most the mean.
 
     Each edge is two halves, one in the linked list of each end. Half h leads to `ends[h]`, is
     followed by `links[h]`, and has `values[h]`, which is 0 once the edge is gone. A new edge takes
     over the halves of one that the pivot loses, so the graph never grows.
+
+    Returns:
+        The pivots, their sweeps, and the other arrays of a `Factor`, with vertices by number.
     """
     n, size = len(indptr) - 1, len(indices)
     ends, values, links = indices.copy(), weights.copy(), np.arange(1, size + 1)
@@ -66,7 +83,7 @@ def _eliminate(
     neighbours, fractions = np.empty(2 * size + n, np.int32), np.empty(2 * size + n)
     left, touched, slot = np.arange(n), np.zeros(n, np.int32), np.full(n, -1, np.int32)
     halves, star, beyond = np.empty(n, np.int64), np.empty(n), np.empty(n + 1)
-    done = sweep = 0
+    sweeps, done, sweep = np.empty(n, np.int64), 0, 0
     while done < n:
         sweep, total, kept = sweep + 1, 0, 0
         for i in range(len(left)):
@@ -114,10 +131,10 @@ def _eliminate(
             if count:
                 values[twins[halves[count - 1]]], inverses[v] = 0.0, 1 / beyond[0]
                 degrees[neighbours[first + count - 1]] -= 1
-            order[done], starts[done + 1] = v, first + count
+            order[done], sweeps[done], starts[done + 1] = v, sweep, first + count
             done += 1
         left = left[:kept]
-    return order, starts, neighbours[: starts[n]], fractions[: starts[n]], inverses
+    return order, sweeps, starts, neighbours[: starts[n]], fractions[: starts[n]], inverses
 
 
 @borrowing_kernel

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from starmesh.laplacian.krylov.gradients import Matrix
+from starmesh.laplacian.krylov.gradients import Matrix, fetch_ahead, is_scattered, net_current
 from starmesh.laplacian.krylov.lanes import (
     LANES,
     Block,
@@ -72,18 +72,13 @@ def _sweep(
     out: Block,
 ) -> None:
     """Update each potential in turn, and put Σ r²/strength over those updates in `out`."""
-    total, one = zeros_like(load(out, 0)), np.uint64(1)
+    total, scattered = zeros_like(load(out, 0)), is_scattered(indptr, indices)
     for v in range(len(potentials)):
+        if scattered:
+            fetch_ahead(indptr, indices, potentials, v)
         own = load(potentials, v)
-        even, odd = load(demands, v) + zeros_like(own), zeros_like(own)
-        e, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
-        while e + one < end:
-            even = even + weights[e] * (load(potentials, indices[e]) - own)
-            odd = odd + weights[e + one] * (load(potentials, indices[e + one]) - own)
-            e += one + one
-        if e < end:
-            even = even + weights[e] * (load(potentials, indices[e]) - own)
-        move = inverses[v] * (even + odd)
+        unmet = load(demands, v) - net_current(indptr, indices, weights, potentials, v, own)
+        move = inverses[v] * unmet
         store(potentials, v, own + factor * move)
-        total += widened(move) * widened(even + odd)
+        total += widened(move) * widened(unmet)
     store(out, 0, total)

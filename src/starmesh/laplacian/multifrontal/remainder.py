@@ -8,7 +8,7 @@ from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal.elimination import Elimination, in_pieces
 from starmesh.laplacian.multifrontal.plan import Fronts
-from starmesh.laplacian.pointers import pointer
+from starmesh.laplacian.pointers import pointer, prefetch
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.jit import borrowing_kernel, kernel, wide
@@ -22,7 +22,7 @@ class _Appearances(NamedTuple):
     """Each terminal's places in the roots' boundaries, chained from the widest root down."""
 
     head: Integers  # (terminals,) its first link, or 0
-    links: Integers  # rows of (next link, front, place in its boundary); row 0 has front -1
+    links: Integers  # rows of (next link, front, place in its boundary); a root's are consecutive
     starts: Integers  # (terminals + 1,) where each row of the result may start
     beyond: Integers  # (terminals,) at most how many neighbours lie outside its widest root
 
@@ -49,7 +49,7 @@ class Remainder:
         sources = self._fronts, self._places, self._graph.rows, done.arena, 1 / done.scale
 
         def gather(low: int, high: int) -> None:
-            scratch = np.zeros(count), np.empty(count + 1, np.int32)
+            scratch = np.empty(STRIP * count), np.zeros(count), np.empty(count + 1, np.int32)
             _gather(*sources, *scratch, output, lengths, low, high)
 
         in_pieces(gather, count, COST_PER_ENTRY * size)
@@ -68,7 +68,7 @@ def _boundary(fronts: Fronts, f: int) -> tuple[Vertices, int]:
 @borrowing_kernel
 def _link(fronts: Fronts, narrowest_first: Vertices, places: _Appearances) -> None:
     head, links, _, beyond = places
-    link, free, links[0, 1] = 0, fronts.first[-1], -1
+    link, free, links[0] = 0, fronts.first[-1], 0
     for f in narrowest_first:
         members, size = _boundary(fronts, wide(f))
         for i in range(size):
@@ -82,27 +82,29 @@ def _link(fronts: Fronts, narrowest_first: Vertices, places: _Appearances) -> No
 def _reserve(
     fronts: Fronts, indptr: Integers, indices: Vertices, places: _Appearances, seen: Integers
 ) -> None:
-    """Set `starts` and `beyond`. A crowded row is counted with care, so that it leaves no gap."""
+    """Set `starts` and `beyond`. A dense result is counted with care, so that it has no gaps."""
     head, links, starts, beyond = places
     free, count = fronts.first[-1], len(head)
+    is_dense = CROWDED * (links[-1, 2] + 1) > count
     for t in range(count):
-        widest, v = links[head[t], 1], fronts.order[free + t]
-        within = _boundary(fronts, widest)[1] - 1 if head[t] else 0
+        widest, v = head[t] - links[head[t], 2], fronts.order[free + t]
+        width = _boundary(fronts, links[head[t], 1])[1] if head[t] else 0
+        within = max(0, width - 1)
         beyond[t] -= within
         link, seen[t] = 0, t + 1
-        if CROWDED * within > count:
+        if is_dense:
             link, beyond[t] = links[head[t], 0], 0
         while link:
             members, size = _boundary(fronts, links[link, 1])
             for i in range(size):
                 u = members[i] - free
-                beyond[t] += (seen[u] != t + 1) & (links[head[u], 1] != widest)
+                beyond[t] += seen[u] != t + 1 and _place(places, u, widest, width) < 0
                 seen[u] = t + 1
             link = links[link, 0]
         for other in indices[indptr[v] : indptr[v + 1]]:
             u = pointer(fronts.position)[other] - free
-            if u >= 0:
-                beyond[t] += (seen[u] != t + 1) & (links[head[u], 1] != widest or widest < 0)
+            if u >= 0 and seen[u] != t + 1:
+                beyond[t] += _place(places, u, widest, width) < 0
         starts[t + 1] = starts[t] + min(within + beyond[t], count - 1)
 
 
@@ -113,6 +115,7 @@ def _gather(
     rows: Rows,
     arena: Floats,
     unscale: float,
+    strip: Floats,
     scratch: Floats,
     neighbours: Vertices,
     output: Rows,
@@ -123,7 +126,8 @@ def _gather(
     """Sum the rows of terminals low..high into `output`, which holds rows with gaps.
 
     `lengths` (terminals,) receives how much of each is used, or -1 for an overflow. Both ends of an
-    edge add its terms in the same order.
+    edge add its terms in the same order. The widest root's rows are completed in `strip`, which
+    stays in the cache, and the others' in their blocks.
     """
     head, links, starts, beyond = places
     indptr, indices, weights = rows
@@ -134,21 +138,25 @@ def _gather(
         link, v, length = head[t], fronts.order[free + t], starts[t + 1] - starts[t]
         is_crowded, distinct = CROWDED * length > count, 0
         is_direct = is_crowded and beyond[t] == 0  # the widest root's row is the result's
+        widest = link - links[link, 2]
         while link:
             members, size = _boundary(fronts, links[link, 1])
             block, i = pointer(arena, fronts.block_start[links[link, 1]]), links[link, 2]
+            row = pointer(block, i * size)
+            if link - i + size == len(links):  # the widest root of all
+                row = pointer(strip, i % STRIP * size)
             if i % STRIP == 0 or members[i - 1] < free + low:
                 stop = min(size, i - i % STRIP + STRIP)
                 while members[stop - 1] >= free + high:
                     stop -= 1
-                _mirror(block, size, i, stop)
-            row = pointer(block, i * size)
+                _mirror(block, size, i, stop, pointer(row, -i * size))
             if is_direct and link == head[t]:
                 _copy_row(ends, values, members, row, i, size, free, unscale)
             elif is_direct:
                 for j in range(size):
                     if j != i:
-                        values[_place(places, members[j] - free, t)] += row[j] * unscale
+                        place = _place(places, members[j] - free, widest, length + 1)
+                        values[place - (j > i)] += row[j] * unscale
             elif is_crowded:
                 for j in range(size):
                     sums[members[j]] += row[j] * unscale
@@ -161,7 +169,8 @@ def _gather(
         for e in range(indptr[v], indptr[v + 1]):
             other = found[distinct] = pointer(fronts.position)[indices[e]]
             if other >= free and is_direct:
-                values[_place(places, other - free, t)] += weights[e]
+                place = _place(places, other - free, widest, length + 1)
+                values[place - (other > free + t)] += weights[e]
             elif other >= free:
                 distinct += not is_crowded and sums[other] == 0
                 sums[other] += weights[e]
@@ -177,9 +186,12 @@ def _gather(
 
 
 @borrowing_kernel
-def _place(places: _Appearances, u: int, t: int) -> int:
-    """Where u stands in t's row, if that is the row of the root that is the widest of both."""
-    return places.links[places.head[u], 2] - (u > t)
+def _place(places: _Appearances, u: int, first: int, width: int) -> int:
+    """Where u stands in the root with `width` links from `first` on, or a negative number."""
+    link = places.head[u]
+    while link and link >= first + width:
+        link = places.links[link, 0]
+    return link - first if link else -1  # type: ignore[no-any-return]
 
 
 @borrowing_kernel
@@ -228,17 +240,22 @@ def _checked(ends: Vertices, values: Floats, length: int) -> int:
 
 
 @borrowing_kernel
-def _mirror(block: Floats, size: int, top: int, bottom: int) -> None:
-    """Complete rows top..bottom of a symmetric block with an empty diagonal."""
+def _mirror(block: Floats, size: int, top: int, bottom: int, whole: Floats) -> None:
+    """Write rows top..bottom of a symmetric block with an empty diagonal to those of `whole`."""
     corner = top & -8
     for left in range(0, corner, 8):
+        for j in range(left + 16, left + 24):
+            for i in range(top, top + STRIP + 1, 8):
+                prefetch(block, j * size + i)
         for i in range(top, bottom):
             for j in range(8):
-                block[i * size + left + j] = block[(left + j) * size + i]
+                whole[i * size + left + j] = block[(left + j) * size + i]
     for i in range(top, bottom):
         for j in range(corner, i):
-            block[i * size + j] = block[j * size + i]
-        block[i * size + i] = 0.0
+            whole[i * size + j] = block[j * size + i]
+        whole[i * size + i] = 0.0
+        for j in range(i * size + i + 1, (i + 1) * size):
+            whole[j] = block[j]
 
 
 @kernel

@@ -22,7 +22,8 @@ ABSENT, FREE, KEPT = range(3)  # a vertex's role
 WIDEST_FRONT = 60_000  # such a front takes 29 GB, so ordering beyond it is pointless
 COST_OF_ORDERING = 2e3  # minimum degree, per stored entry, in operations of elimination
 # These trade the time spent on ordering against the fill that it saves (benchmarks/kernels).
-HIGH_MEAN_DEGREE = 40  # from here, groups of similar vertices are ordered in place of vertices
+HIGH_MEAN_DEGREE = 80  # from here, groups of similar vertices are ordered in place of vertices
+HUB_SCANS = 20  # per stored entry: hubs are left out if their squared degrees sum to more
 FEW_VERTICES = 24  # this few are taken as they come
 NEARLY_COMPLETE = 0.7  # and so is a graph with this fraction of all pairs
 PIECES, ROUNDS = 200, 12  # dissection stops at n / PIECES vertices, or after this many cuts
@@ -161,8 +162,11 @@ class _Methods:
 
     @cached_property
     def _hubs(self) -> Integers:
-        graph = self.graph
-        return np.flatnonzero(graph.degrees() > 10 * max(graph.n**0.5, 2 * graph.m / graph.n))
+        degrees, entries = self.graph.degrees(), len(self.graph.indices)
+        hubs = (degrees > 10 * max(self.graph.n**0.5, entries / self.graph.n)).nonzero()[0]
+        return (
+            hubs if len(hubs) and degrees[hubs] @ degrees[hubs] > HUB_SCANS * entries else hubs[:0]
+        )
 
     def _piece(self, free: Vertices, kept: Vertices) -> tuple[Tree, bool]:
         """Minimum degree's tree, and whether more than its order holds for the whole graph.

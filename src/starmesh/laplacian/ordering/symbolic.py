@@ -19,9 +19,9 @@ from starmesh.laplacian.pointers import pointer
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, wide
 
-# What else a front costs, in floating-point operations of the same duration.
-COST_PER_BLOCK_ENTRY = 50.0
-COST_PER_FRONT = 1500.0
+# What else a front costs, in floating-point operations of the same duration (benchmarks/kernels).
+COST_PER_BLOCK_ENTRY = 30.0
+COST_PER_FRONT = 4000.0
 
 
 class Tree(NamedTuple):

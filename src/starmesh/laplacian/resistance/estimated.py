@@ -13,7 +13,7 @@ from starmesh.laplacian.iterative import (
     require_convergence,
 )
 from starmesh.laplacian.krylov.lanes import LANES
-from starmesh.laplacian.spectrum.lanczos import random_demands
+from starmesh.laplacian.spectrum.lanczos import signed_demands
 from starmesh.laplacian.spread import unscaled
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
@@ -137,7 +137,7 @@ def smoothed_leverages(solver: IterativeSolver, rng: np.random.Generator) -> Flo
     projections = SMOOTHED_BLOCKS * LANES
 
     def sketch(stream: np.random.Generator) -> Floats:
-        demands = random_demands(graph, stream)
+        demands = signed_demands(graph, stream)
         potentials = solver.solve(demands, 0.5 / np.sqrt(graph.n))
         # One step of Jacobi's method without a demand: D⁻¹A x = x - D⁻¹L x, and L x is the demand.
         potentials -= demands / strengths[:, None]

@@ -20,6 +20,7 @@ from starmesh.support.wording import option
 
 BYTES_PER_ENTRY = 12  # an index and a weight
 MANY_TERMINALS = 10_000  # from here, the result's size is checked before any ordering
+LARGE_PLAN = 1e9  # bytes; from here, a plan's size is checked before the result's rows are counted
 _PAIRS_INSTEAD = "it fills in too much; ask for the resistances of the pairs that you need instead"
 
 
@@ -69,7 +70,8 @@ def schur_by_ordering(graph: Graph, ordering: Ordering, advice: str = _PAIRS_INS
     """The Schur complement on the vertices that an ordering leaves."""
     require_memory(ordering.least_bytes, "eliminating this graph", advice)
     plan = make_plan(graph, ordering)
-    require_memory(plan.bytes, "eliminating this graph", advice)
+    if plan.bytes > LARGE_PLAN:
+        require_memory(plan.bytes, "eliminating this graph", advice)
     remainder = Remainder(graph, plan.fronts)
     size = plan.bytes + remainder.most_entries * BYTES_PER_ENTRY
     require_memory(size, "eliminating this graph", advice)

@@ -3,14 +3,17 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import eigvalsh_tridiagonal
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import Solve, currents, demand_of_flows
 from starmesh.laplacian.krylov.lanes import LANES, Block, load, store, zero_block
 from starmesh.support.arrays import Floats, Integers, Vertices
-from starmesh.support.jit import kernel
+from starmesh.support.jit import borrowing_kernel, kernel
 from starmesh.support.threads import serial_blas
+
+SIGNS = 1.0 - 2 * (np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1)  # every pattern
 
 
 def random_demand(graph: Graph, rng: np.random.Generator) -> Floats:
@@ -25,6 +28,34 @@ def random_demands(graph: Graph, rng: np.random.Generator) -> Block:
     demands = zero_block(graph.n, np.float64)
     _add_random_flows(*graph.rows, rng, demands)
     return demands
+
+
+def signed_demands(graph: Graph, rng: np.random.Generator) -> Block:
+    """As `random_demands` with random signs for Gaussians: enough for a sketch, not for a proof."""
+    demands = zero_block(graph.n, np.float64)
+    _add_signed_flows(
+        *graph.rows, rng.integers(len(SIGNS), size=graph.m, dtype=np.uint8), SIGNS, demands
+    )
+    return demands
+
+
+@borrowing_kernel
+def _add_signed_flows(
+    indptr: Integers,
+    indices: Vertices,
+    weights: Floats,
+    draws: NDArray[np.uint8],
+    signs: Block,
+    demands: Block,
+) -> None:
+    """Each edge takes a draw, which picks a row of `signs`."""
+    count = 0
+    for v in range(len(demands)):
+        for e in range(indptr[v], indptr[v + 1]):
+            if indices[e] > v:
+                flow, count = np.sqrt(weights[e]) * load(signs, draws[count]), count + 1
+                store(demands, v, load(demands, v) + flow)
+                store(demands, indices[e], load(demands, indices[e]) - flow)
 
 
 @kernel

@@ -15,12 +15,14 @@ from scipy.special import gammaincinv
 
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.krylov.gradients import multiply
-from starmesh.laplacian.krylov.lanes import LANES
+from starmesh.laplacian.krylov.lanes import LANES, Block, load, store
+from starmesh.laplacian.krylov.scaling import scale
 from starmesh.laplacian.spectrum.lanczos import random_demands
 from starmesh.sparsifiers.schur.nearest import Nearest
 from starmesh.sparsifiers.schur.solver import Solver
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Vertices
+from starmesh.support.jit import borrowing_kernel
 from starmesh.support.threads import parallel_map
 
 BLOCKS = 2  # of `LANES` independent runs
@@ -110,7 +112,7 @@ class _Runs:
     ) -> None:
         self._solver, self._terminals, self._candidate = solver, terminals, candidate
         self._demands = np.zeros((solver.graph.n, LANES))
-        self._residual, self._previous = start, np.zeros_like(start)
+        self._residual, (self._previous, self._flows) = start, np.zeros((2, *start.shape))
         component = candidate.components()[1]
         self._members = sp.csr_array((np.ones(candidate.n), (component, np.arange(candidate.n))))
         self._firsts = self._members.indices[self._members.indptr[:-1]]
@@ -119,15 +121,30 @@ class _Runs:
     def advance(self, tolerance: float) -> None:
         # The net current that rounding leaves would grow from step to step.
         self._residual[self._firsts] -= self._members @ self._residual
-        self._demands[self._terminals] = self._residual
+        _scatter(self._residual, self._terminals, self._demands)
         found = self._solver.bounded(self._demands, tolerance)
         norms = np.maximum(np.sqrt(found.energies + found.errors**2), np.finfo(float).tiny)
-        currents, potentials = self._residual / norms, found.potentials[self._terminals] / norms
-        diagonal = np.maximum(multiply(self._candidate.rows, potentials, self._residual), 0)
-        self._residual -= diagonal * currents
-        self._residual -= norms * self._previous
-        self._previous = currents
+        potentials, inverses = found.potentials.take(self._terminals, axis=0), 1 / norms
+        scale(potentials, inverses[None])
+        diagonal = np.maximum(multiply(self._candidate.rows, potentials, self._flows), 0)
+        _recur(np.array([inverses, diagonal, norms]), self._flows, self._residual, self._previous)
         self.table.append((diagonal, norms, found.errors / norms))
+
+
+@borrowing_kernel
+def _scatter(currents: Block, terminals: Vertices, demands: Block) -> None:
+    for t in range(len(terminals)):
+        store(demands, terminals[t], load(currents, t))
+
+
+@borrowing_kernel
+def _recur(rates: Block, flows: Block, residual: Block, previous: Block) -> None:
+    """One step of the recurrence. The rows of `rates` are 1/norm, the diagonal and the norm."""
+    for t in range(len(flows)):
+        currents = load(rates, 0) * load(residual, t)
+        known = load(rates, 1) * currents + load(rates, 2) * load(previous, t)
+        store(residual, t, load(flows, t) - known)
+        store(previous, t, currents)
 
 
 def _tridiagonal(diagonal: Floats, norms: Floats) -> Floats:

@@ -14,6 +14,7 @@ import numpy as np
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Edges, Graph
+from starmesh.laplacian.pointers import CACHE_LINE, pointer, prefetch
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel
@@ -118,6 +119,7 @@ def _slot(top: Integers, previous: Vertices, state: Integers, v: np.uint32) -> n
         chunk = state[FREE]
         if chunk:
             state[FREE] = previous[chunk]
+            prefetch(previous, state[FREE])
         else:
             chunk = state[UNUSED]
             state[UNUSED] += 1
@@ -148,15 +150,22 @@ def _fill(
 @borrowing_kernel
 def _merge(v: int, lists: _Lists, found: Vertices, total: Floats) -> int:
     """List v's distinct neighbours, add up the weights to them, and count them."""
-    size, end = 0, lists.top[v]
+    size, end, ends, weights = 0, lists.top[v], pointer(lists.ends), pointer(lists.weights)
     while end > CHUNK:
         chunk = (end - 1) // CHUNK
-        for e in range(np.uint64(chunk * CHUNK), np.uint64(end)):
-            u = np.uint32(lists.ends[e])
-            found[size] = u
-            size += total[u] == 0
-            total[u] += lists.weights[e]
-        end = (lists.previous[chunk] + 1) * CHUNK
+        before = lists.previous[chunk]
+        prefetch(lists.previous, before)
+        prefetch(ends, before * CHUNK + CHUNK - 1)
+        for e in range(before * CHUNK, (before + 1) * CHUNK, CHUNK // 2):
+            prefetch(ends, e)
+            prefetch(weights, e + CHUNK // 2 - 1)
+        for e in range(chunk * CHUNK, end):
+            prefetch(total, ends[e])
+        for e in range(chunk * CHUNK, end):
+            u = pointer(found)[size] = ends[e]
+            size += pointer(total)[u] == 0
+            pointer(total)[u] += weights[e]
+        end = (before + 1) * CHUNK
     return size
 
 
@@ -197,7 +206,8 @@ def _pass_on(star: _Star, size: int, pivot: float, draw: float, lists: _Lists) -
     Pairs that are sure to be drawn get their exact weight. Successive neighbours' offsets step by
     the golden ratio, which spreads their choices evenly and leaves each offset uniform.
     """
-    ends, weights, beyond, guide, pieces, received, _, _ = star
+    ends, weights, beyond = pointer(star.ends), pointer(star.weights), pointer(star.beyond)
+    guide, pieces, received = pointer(star.guide), pointer(star.pieces), pointer(star.received)
     top, previous, others, values, state = lists
     for j in range(size):
         received[j] = 0.0
@@ -245,8 +255,14 @@ def _eliminate(
         size = _merge(v, lists, found, total)
         if size == 0:
             continue
+        for u in found[:size]:  # on a large graph, nearly every access to a neighbour misses
+            prefetch(lists.top, u)
+            for k in range(0, points.shape[1] + 1, CACHE_LINE // points.itemsize):
+                prefetch(points, u * points.shape[1] + k)
         pivot, seen, edges = _sort(star, size, counts), 0.0, 0
         for i in range(size):
+            prefetch(lists.ends, lists.top[ends[i]])
+            prefetch(lists.weights, lists.top[ends[i]])
             seen += weights[i] * (ends[i] >= free)
         local = rate * (INTERIOR + (1 - INTERIOR) * seen / pivot)
         for i in range(size - 1):

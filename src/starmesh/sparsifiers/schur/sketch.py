@@ -8,7 +8,7 @@ import numpy as np
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.iterative import Solution
-from starmesh.laplacian.spectrum.lanczos import random_demands
+from starmesh.laplacian.spectrum.lanczos import signed_demands
 from starmesh.sparsifiers.schur.solver import Solver
 from starmesh.support.arrays import Floats
 from starmesh.support.jit import summing_kernel
@@ -23,7 +23,7 @@ def embed(solver: Solver, blocks: int, rng: np.random.Generator) -> Floats | Non
     tolerance = 1 / np.sqrt(solver.graph.n)
 
     def project(stream: np.random.Generator) -> Solution:
-        return solver.bounded(random_demands(solver.graph, stream), tolerance)
+        return solver.bounded(signed_demands(solver.graph, stream), tolerance)
 
     found = parallel_map(project, rng.spawn(blocks))
     if not all((part.errors <= 2 * tolerance * np.sqrt(part.energies)).all() for part in found):

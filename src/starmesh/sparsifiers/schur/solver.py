@@ -7,7 +7,8 @@ from starmesh.laplacian.expansion import guessed_width
 from starmesh.laplacian.iterative import IterativeSolver, Solution
 from starmesh.laplacian.krylov.forest import Forest
 from starmesh.laplacian.krylov.gradients import multiply
-from starmesh.laplacian.krylov.lanes import Block, load, store, zero_block, zeros_like
+from starmesh.laplacian.krylov.lanes import LANES, Block, load, store, zero_block, zeros_like
+from starmesh.laplacian.krylov.scaling import subtract_from
 from starmesh.laplacian.multifrontal.elimination import eliminate
 from starmesh.laplacian.multifrontal.grounding import affordable_plan
 from starmesh.laplacian.multifrontal.plan import Fronts, Plan
@@ -35,9 +36,9 @@ class FactoredSolver:
         """Solve for (n, LANES) demands to full precision, whatever the tolerance."""
         potentials, work = (zero_block(self.graph.n, np.float64) for _ in range(2))
         _substitute(*self._rows, demands, work, zero_block(self._widest, np.float64), potentials)
-        spent = multiply(self.graph.rows, potentials, work)
-        np.subtract(demands, work, out=work)
-        energies = 2 * np.einsum("ij,ij->j", demands, potentials) - spent
+        spent, supplied = multiply(self.graph.rows, potentials, work), np.empty((1, LANES))
+        subtract_from(demands, work, potentials, supplied)
+        energies = 2 * supplied[0] - spent
         return Solution(potentials, self._forest.bound(work), np.maximum(energies, 0))
 
 
