@@ -191,7 +191,7 @@ def _place(places: _Appearances, u: int, first: int, width: int) -> int:
     link = places.head[u]
     while link and link >= first + width:
         link = places.links[link, 0]
-    return link - first if link else -1  # type: ignore[no-any-return]
+    return link - first if link else -1
 
 
 @borrowing_kernel
