@@ -33,7 +33,7 @@ POLISH_GROWTH = 4  # edges put back per edge of the spanner
 EFFORT_PER_SPARE = 10**4  # arcs that annealing scans, per edge that it might bring in
 SPARE_PER_EDGE = 10  # the most such edges that count, per edge of the spanner
 MOST_EFFORT = 5 * 10**7  # arcs in all, which is about a second
-GREEDY_PAIRS, GREEDY_EDGES = 300_000, 10**6  # up to which the greedy spanner is one of the starts
+GREEDY_PAIRS, GREEDY_EDGES = 300_000, 10**7  # up to which the greedy spanner is one of the starts
 ANNEALED_SOURCE_PAIRS = 5000  # with more, a sourcewise demand leaves annealing too few moves
 ALL_CHOICES = 10**5  # edges, up to which annealing may use any
 
