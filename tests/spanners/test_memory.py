@@ -13,7 +13,7 @@ from starmesh.spanners.methods import build_spanner
 
 @pytest.mark.parametrize("method", ["smallest", "cheapest", "needed-paths", "send-all"])
 def test_a_path_dealt_to_many_sites(method):
-    n, count = 20_001, 400
+    n, count = 20_001, 500
     runs = np.split(np.arange(n - 1), count)
     sites = Sites.local([Graph.from_edges(n, Edges.of(run, run + 1)) for run in runs])
     demand = Demand.of_pairs(n, [48], [51])

@@ -31,7 +31,9 @@ HOP_BYTES = 1.5  # per root and port of a site
 LENGTHS_SENT = 2.0  # likewise, each at the size of an edge
 PATH_EDGES = 3.0  # per square root of vertices × pairs
 SITE_BYTES = 2000  # the fixed parts of one site's messages
-WAVE_GROWTH = 2  # each wave of paths serves this many times the pairs of the one before
+
+# Pairs served per wave of paths. Small waves take more rounds, and fetch fewer needless paths.
+FIRST_WAVE, WAVE_GROWTH = 8, 1.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,13 +69,13 @@ def search_by_regions(allowance: Allowance, demand: Demand, stretch: Stretch) ->
         with sites.phase("distances"):
             distances, finder = _settle(allowance, ports, batch.roots, wanted)
         allowed = np.where(wanted, longest_allowed(distances, stretch), np.inf)
-        wave = len(batch.roots)
+        wave = FIRST_WAVE
         while len(far := np.flatnonzero(_between(fetched, batch.roots, ports.vertices) > allowed)):
             report("Fetching paths")
             closest = far[np.argsort(distances.flat[far], kind="stable")[:wave]]
             with sites.phase("paths"):
                 paths = _fetch_paths(allowance, ports, finder, closest)
-            fetched, wave = merge(n, [fetched.edges(), paths]), wave * WAVE_GROWTH
+            fetched, wave = merge(n, [fetched.edges(), paths]), int(wave * WAVE_GROWTH)
         limits = np.full((len(batch.roots), n), np.inf)
         limits[:, ports.vertices] = allowed
         spanner = prune(fetched, batch.roots, limits, spanner, np.ones(fetched.m))
