@@ -60,8 +60,8 @@ spanners:
     terminals: [5, 10]
 
 aggregation:
-  sizes: [6, 8]
-  size: 8
+  sizes: [6, 9]
+  size: 9
   degrees: [3, 4]
   distributions: [uniform, near-tied]
   runs: 2

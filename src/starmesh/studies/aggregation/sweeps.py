@@ -22,7 +22,15 @@ from starmesh.studies.aggregation.summary import (
     query_costs,
 )
 from starmesh.studies.exhibits.exhibit import Exhibit
-from starmesh.studies.exhibits.style import COLOURS, MORE_COLOURS, draw_series, finish, look, panels
+from starmesh.studies.exhibits.style import (
+    COLOURS,
+    MARKERS,
+    MORE_COLOURS,
+    draw_series,
+    finish,
+    look,
+    panels,
+)
 
 # Phases take these in the order in which they first run, the tree first.
 PHASE_COLOURS = [
@@ -59,12 +67,13 @@ def _curves(costs: pd.DataFrame, x: str, label: str, ticks: dict[float, str]) ->
     for (title, rows), column in zip(queries, grid.T, strict=True):
         for axes, y in zip(column, ("rounds", "each"), strict=True):
             for series, method, points in by_method(rows, costs):
+                hollow = {"markerfacecolor": "white"} if series >= len(MARKERS) else {}
                 if x == "place":
                     places = points.place + offset[series]
-                    style = look(series) | {"linestyle": "none", "elinewidth": 0.8}
+                    style = look(series) | hollow | {"linestyle": "none", "elinewidth": 0.8}
                     axes.errorbar(places, points[y], points[f"{y}_std"], label=method, **style)
                 else:
-                    draw_series(axes, points, x, y, series, method)
+                    draw_series(axes, points, x, y, series, method, **hollow)
             axes.set_yscale("log")
             axes.set_xticks(list(ticks), ticks.values())
             if x == "place":
