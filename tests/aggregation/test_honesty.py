@@ -103,7 +103,7 @@ def test_fast_selection_takes_no_more_rounds_than_klw(workload):
     assert fast <= klw
 
 
-def test_direct_delivery_routes_once_where_the_paper_routes_three_times():
+def test_direct_delivery_needs_no_balancing():
     def phases(method):
         network = prepare(regular(1000), np.arange(1000))
         ask(network, "distinct", method)

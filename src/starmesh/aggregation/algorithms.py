@@ -41,7 +41,7 @@ def paper_simple(network: Network, query: Query, rank: int) -> Answer:
 
 
 def direct(network: Network, query: Query, rank: int) -> Answer:
-    """Algorithms 4 and 5 with each element sent straight to its place: one routing for three."""
+    """Algorithms 4 and 5 with each element sent straight to its place, with no balancing stage."""
     constants = Constants.suited_to(network.root(Tree), direct=True)
     if query == "mode":
         return _answer(query, mode.mode(network, constants))

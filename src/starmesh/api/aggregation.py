@@ -133,7 +133,7 @@ def distinct(
         values: As for `select`, or else all texts. Texts of over 8 bytes in UTF-8 need the method
             "fast" or "merge".
         method: "fast" (hash and combine), "paper" (Algorithm 4 of Jia and others, 2022), "direct"
-            (that without its detours), "gather", "merge", or a function of your own.
+            (that without balancing), "gather", "merge", or a function of your own.
         oracle: Let "fast" ask a control plane for shortest paths, as "paper" always does.
         degree: As for `select`.
         graph: As for `select`.
@@ -165,8 +165,8 @@ def mode(
     Args:
         values: As for `distinct`. Texts are ordered by code point.
         method: "fast" (hash and combine), "paper" (Algorithm 5 of Jia and others, 2022),
-            "paper-simple" (their Simple MODE), "direct" and "direct-simple" (those without their
-            detours), "gather", "merge", or a function of your own.
+            "paper-simple" (their Simple MODE), "direct" and "direct-simple" (those without
+            balancing), "gather", "merge", or a function of your own.
         oracle: Let "fast" ask a control plane for shortest paths, as the paper's methods do.
         degree: As for `select`.
         graph: As for `select`.

@@ -22,7 +22,7 @@ class Constants:
     small: int
     """The O(log N) elements that are simply sent to one node."""
     direct: bool = False
-    """Not the paper's: send each element straight to its place, with no detour or balancing."""
+    """Not the paper's: send each element to its exact place, so that no balancing is needed."""
 
     @staticmethod
     def suited_to(tree: Tree, direct: bool = False) -> "Constants":

@@ -81,10 +81,14 @@ def post_to_subgroup(
 def post_to_place(
     node: Node, tree: Tree, group: Group, me: Member, scan: Scan, parcels: Parcels, census: Summary
 ) -> None:
-    """The prefix sum that counted a subgroup has also numbered its elements."""
+    """The prefix sum that counted a subgroup has also numbered its elements.
+
+    Packets within a part of the network would crowd its few edges, so those keep their detour.
+    """
+    detour = group.size < tree.n
     first = _divide(tree, group, me, scan, census)
     if first != DISCARDED:
-        post(parcels, me.value, first + scan.before[me.subgroup], False)
+        post(parcels, me.value, first + scan.before[me.subgroup], detour)
 
 
 def count_subgroups(network: Network) -> None:

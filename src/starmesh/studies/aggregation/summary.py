@@ -20,8 +20,8 @@ METHOD_DEFINITIONS = {
     "klw": "selects by random pivots, after Kuhn, Locher and Wattenhofer",
     "paper-simple": "is Algorithm 4 with a maximum in place of the sum",
     "gather": "sends all values to the root",
-    "direct": "is Algorithms 4 and 5 with the oracle, and no detours or balancing",
-    "direct-simple": "is Algorithm 4 for MODE with the oracle, and no detours or balancing",
+    "direct": "is Algorithms 4 and 5 with the oracle, exact places and no balancing",
+    "direct-simple": "is Algorithm 4 for MODE with the oracle, exact places and no balancing",
     "merge": "sends all values to the root, and equal ones that meet as one",
 }
 VALUE_DEFINITIONS = {
