@@ -1546,7 +1546,7 @@ properties:
     - {$ref: '#/$defs/DynamicStudy'}
     - {type: 'null'}
   spanners:
-    description: Distributed additive spanners.
+    description: Distributed spanners.
     default: null
     anyOf:
     - {$ref: '#/$defs/SpannerStudy'}

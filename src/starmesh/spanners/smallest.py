@@ -25,6 +25,7 @@ THIN_ABOVE = 4  # edges per vertex
 MANY_ROOTS = 256  # exact trees from more than these leave little to thin out
 # All edges give a smaller spanner, so a search has to save most of the bytes.
 SEARCH_FRACTION = 1 / 3
+FEW_EDGES = 10_000  # a search among so few would save only kilobytes
 POLISH_EFFORT = {"sources": 4e6, "pairs": 2.5e7, "terminals": 4e6}  # roots × edges × passes
 POLISH_PASSES = 8
 LEAST_GAIN = 0.001  # the fraction of edges saved for which another pass is made
@@ -49,7 +50,8 @@ def smallest(sites: Sites, demand: Demand, stretch: Stretch) -> Graph:
     Returns:
         A subgraph that meets the stretch with certainty. Its size is small only by heuristic.
     """
-    return shrink(exact_subgraph(sites, demand, SEARCH_FRACTION), demand, stretch, sites.seed)
+    known = exact_subgraph(sites, demand, SEARCH_FRACTION, FEW_EDGES)
+    return shrink(known, demand, stretch, sites.seed)
 
 
 def shrink(known: Graph, demand: Demand, stretch: Stretch, seed: int) -> Graph:

@@ -31,7 +31,7 @@ class Study(Settings):
     dynamic: DynamicStudy | None = None
     """Schur complements of graphs that change."""
     spanners: SpannerStudy | None = None
-    """Distributed additive spanners."""
+    """Distributed spanners."""
     aggregation: AggregationStudy | None = None
     """Exact aggregation in the CONGEST model."""
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.spanners.local.arcs import Arcs, inlined, kept_edges, link, unlink
+from starmesh.spanners.local.arcs import Arcs, kept_edges, link, unlink
 from starmesh.spanners.local.buying import edge_costs
 from starmesh.spanners.local.routing import Labels, Pairs, route, search_space
 from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
-from starmesh.support.jit import kernel, wide
+from starmesh.support.jit import inlined_kernel, kernel, wide
 
 # Tuned on other seeds of the study's sweep `optimum` and of `benchmarks/spanners.py percent`.
 TEMPERATURE = 0.5  # at the start, in mean costs of a chain between two branches or ends
@@ -163,7 +163,7 @@ def _undo(arcs: Arcs, paths: _Paths, costs: Floats, moved: Integers, done: int) 
         _use(arcs, paths, costs, moved[i], wide(1))
 
 
-@inlined
+@inlined_kernel
 def _trace(labels: Labels, label: int, rows: Vertices, pair: int) -> bool:
     """Write a label's path into the pair's row. False if there is none, or it does not fit."""
     size = 0
@@ -174,7 +174,7 @@ def _trace(labels: Labels, label: int, rows: Vertices, pair: int) -> bool:
     return label == 0
 
 
-@inlined
+@inlined_kernel
 def _copy(source: Vertices, target: Vertices, pair: int) -> None:
     for i in range(1 + source[pair, 0]):
         target[pair, i] = source[pair, i]

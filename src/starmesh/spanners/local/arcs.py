@@ -1,16 +1,12 @@
 """Adjacency lists of a graph and of a subgraph that changes, one edge at a time."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from starmesh.graphs.graph import Edges
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
-from starmesh.support.jit import cached_jit
-
-# For steps so short that passing all the arrays in a real call would be felt.
-inlined = partial(cached_jit, error_model="numpy", forceinline=True, _nrt=False)
+from starmesh.support.jit import inlined_kernel
 
 
 class Arcs(NamedTuple):
@@ -42,7 +38,7 @@ def kept_edges(arcs: Arcs) -> Mask:
     return arcs.slot_of[::2] < arcs.last[arcs.tails[::2]]
 
 
-@inlined
+@inlined_kernel
 def link(arcs: Arcs, edge: int) -> None:
     """Add an edge to the subgraph, unless it is there."""
     for arc in range(2 * edge, 2 * edge + 2):
@@ -51,7 +47,7 @@ def link(arcs: Arcs, edge: int) -> None:
             arcs.last[arcs.tails[arc]] += 1
 
 
-@inlined
+@inlined_kernel
 def unlink(arcs: Arcs, edge: int) -> None:
     """Delete an edge of the subgraph. Its arcs go to `last`, so raising that restores them."""
     for arc in range(2 * edge, 2 * edge + 2):
@@ -59,7 +55,7 @@ def unlink(arcs: Arcs, edge: int) -> None:
         _move(arcs, arc, arcs.last[arcs.tails[arc]])
 
 
-@inlined
+@inlined_kernel
 def _move(arcs: Arcs, arc: int, slot: int) -> None:
     """Swap an arc with the one in another slot of its row."""
     _, _, heads, lengths, arc_in, slot_of, _ = arcs

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.spanners.local.arcs import Arcs, arcs_of, inlined, kept_edges, unlink
+from starmesh.spanners.local.arcs import Arcs, arcs_of, kept_edges, unlink
 from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.subgraphs import edges_of, merge
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
-from starmesh.support.jit import kernel, wide
+from starmesh.support.jit import inlined_kernel, kernel, wide
 
 # In arcs scanned while distances are updated. Higher values trade time for fewer edges.
 TOTAL_EFFORT = 5 * 10**8  # for all trials together
@@ -127,7 +127,7 @@ def _try_deleting(
         _settle_chain(arcs, e, refused, settled, passive)
 
 
-@inlined
+@inlined_kernel
 def _find_affected(
     arcs: Arcs, distances: _Distances, scratch: _Scratch, r: int, a: int, b: int, left: int
 ) -> tuple[int, int, bool]:
@@ -168,7 +168,7 @@ def _find_affected(
     return count, left, refused
 
 
-@inlined
+@inlined_kernel
 def _nearest_unaffected(arcs: Arcs, distance: Floats, is_affected: Mask, r: int, v: int) -> float:
     """The shortest way from root r to v whose last step is from an unaffected vertex."""
     nearest = np.inf
@@ -193,7 +193,7 @@ def _dijkstra(
                     heapq.heappush(heap, (further, u))
 
 
-@inlined
+@inlined_kernel
 def _settle_chain(arcs: Arcs, edge: int, kept: bool, settled: Mask, passive: Mask) -> None:
     """Keep or delete, with an edge, the rest of its chain through passive vertices of degree 2."""
     for arc in range(2 * edge, 2 * edge + 2):

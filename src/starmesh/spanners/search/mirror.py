@@ -142,7 +142,9 @@ def mirror_estimate(sites: Sites, census: Census, root_count: int) -> float:
     return one_tree * trees * (root_count / max(1, tried)) ** GROWTH
 
 
-def exact_subgraph(sites: Sites, demand: Demand, fraction: float = WORTHWHILE) -> Graph:
+def exact_subgraph(
+    sites: Sites, demand: Demand, fraction: float = WORTHWHILE, few: int = 0
+) -> Graph:
     """A subgraph with exact distances from the roots, for at most twice the bytes of all edges.
 
     Args:
@@ -150,9 +152,13 @@ def exact_subgraph(sites: Sites, demand: Demand, fraction: float = WORTHWHILE) -
         demand: Gives the roots.
         fraction: Everything is fetched, unless a search promises to cost less than this much of it.
             A search keeps O(n) per site, and is tried only where the edges outweigh that.
+        few: Up to this many edges are always fetched.
     """
     census = take_census(sites)
-    if mirror_estimate(sites, census, len(demand.roots)) < fraction * census.bytes:
+    if (
+        census.edges > few
+        and mirror_estimate(sites, census, len(demand.roots)) < fraction * census.bytes
+    ):
         try:
             return mirror_search(Allowance(sites, census.bytes), census, demand)
         except Overspent:
