@@ -50,11 +50,24 @@ def beach_edges():
     return [table("schur/table-2")["edges"].mean() / 1e6]
 
 
+def gap_to_the_optimum():
+    rows = table("spanners/optimum").query("method == 'smallest'")
+    return np.average(rows["mean_ratio"], weights=rows["runs"]), rows["runs"].sum()
+
+
+def rounds_saved(*queries):
+    rows = table("aggregation/rivals").query("nodes == 2**18").set_index("query")
+    return rows.loc[list(queries), "factor"]
+
+
 # The README's words, with # for each number, and the function that finds those in the tables.
 CLAIMS = {
     "# of the Schur paper's # plotted edge counts reproduce, and # of its # errors": reproduced,
     "on the # graphs where it ran, by # to # times": budgets_gain,
     "after each of # updates, for # times fewer bytes": dynamics_gain,
+    "keeps # times the optimum's edges on average over # small instances": gap_to_the_optimum,
+    "SELECTION takes # times fewer rounds": lambda: rounds_saved("select"),
+    "MODE take # and # times fewer rounds": lambda: rounds_saved("distinct", "mode"),
     "the #-million-edge Table 2": beach_edges,
 }
 
