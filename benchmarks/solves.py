@@ -32,9 +32,9 @@ from pglib import CASES, read_case  # noqa: E402
 
 KEPT = 0.05
 OTHERS = {
-    "mesh 300²": lambda: mesh(300, 300),
-    "mesh 30³": lambda: mesh(30, 30, 30),
-    "expander 5,000": lambda: random_regular(5000, 8, np.random.default_rng(0)),
+    "mesh 150²": lambda: mesh(150, 150),
+    "mesh 20³": lambda: mesh(20, 20, 20),
+    "expander 3,000": lambda: random_regular(3000, 8, np.random.default_rng(0)),
 }
 
 

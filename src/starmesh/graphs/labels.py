@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
@@ -15,7 +14,7 @@ import numpy as np
 
 from starmesh.graphs.annotations import Annotations
 from starmesh.support.arrays import Integers, Vertices
-from starmesh.support.errors import InputError, VertexError
+from starmesh.support.errors import InputError, NamingVertices
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +77,9 @@ class Labels:
         """As `find`, with each vertex only where it first appears."""
         return distinct(self.find(wanted, role))
 
-    @contextmanager
-    def in_errors(self) -> Iterator[None]:
+    def in_errors(self) -> NamingVertices:
         """Within the block, an error about some vertices calls them by these names."""
-        try:
-            yield
-        except VertexError as error:
-            raise error.named(self.values) from None
+        return NamingVertices(self.values)
 
     def find_terminals(self, wanted: Iterable[Any]) -> Vertices:
         """Terminals of a reduction. A matrix's rows stand for them, so there they cannot repeat."""

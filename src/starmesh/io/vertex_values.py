@@ -120,7 +120,7 @@ class VertexValues:
 
     def once_each(self, labels: Labels) -> VertexValues:
         """Without repeats. A vertex that is given two different values is refused."""
-        if self.vertices is None:
+        if self.vertices is None or len(self.vertices) < 2:
             return self
         first = first_equal(self.vertices)
         if (differ := (self.values != self.values[first]).any(axis=1)).any():

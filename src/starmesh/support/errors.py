@@ -14,7 +14,7 @@ class InputError(StarmeshError, ValueError):
 
 
 class VertexError(InputError):
-    """A fault at some vertices. Whoever knows their labels fills them in, with `named`.
+    """A fault at some vertices. Whoever knows their labels fills them in: see `NamingVertices`.
 
     Args:
         template: The message, with {} for each vertex.
@@ -28,9 +28,20 @@ class VertexError(InputError):
     def __str__(self) -> str:
         return self.template.format(*self.vertices)
 
-    def named(self, labels: Sequence[object]) -> InputError:
-        """The same error, with vertex v called labels[v]."""
-        return InputError(self.template.format(*(repr(labels[v]) for v in self.vertices)))
+
+class NamingVertices:
+    """A block whose `VertexError`s call vertex v labels[v]."""
+
+    def __init__(self, labels: Sequence[object]) -> None:
+        self._labels = labels
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, VertexError):
+            names = (repr(self._labels[v]) for v in error.vertices)
+            raise InputError(error.template.format(*names)) from None
 
 
 class TooLargeError(StarmeshError, MemoryError):

@@ -78,10 +78,11 @@ class Circuit:
         moved = np.zeros((len(self.terminals), currents.shape[1]))
         moved[self._leading] = self._reducer.move(values)[: len(self._kept), : moved.shape[1]]
         # Currents that balance stay so, however much of them has cancelled on the way.
-        component = self._component[self.terminals]
-        first = np.unique(component, return_index=True)[1]
-        net = _sums(component, len(self._floats), moved)[0]
-        moved[first] -= (net * balanced)[component[first]]
+        if balanced.any():
+            component = self._component[self.terminals]
+            first = np.unique(component, return_index=True)[1]
+            net = _sums(component, len(self._floats), moved)[0]
+            moved[first] -= (net * balanced)[component[first]]
         return _finite(moved, "current")
 
     @serial_blas()

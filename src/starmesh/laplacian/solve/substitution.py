@@ -23,7 +23,7 @@ from starmesh.support.threads import parallel_map
 # A smaller front is done in plain loops, without copying its rows (benchmarks/solves.py).
 FEWEST_BLAS_PIVOTS = 6
 COLUMNS_AT_ONCE = 128  # per thread: more amortise the indexing, and fewer stay in the cache
-FEWEST_SHARED = 3e5  # multiplications; below it, a second thread costs more than it saves
+FEWEST_SHARED = 2e6  # multiplications; below it, a second thread costs more than it saves
 
 Span = tuple[int, int, int]
 """k, the first column, and the number of columns."""
