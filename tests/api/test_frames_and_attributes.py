@@ -68,6 +68,12 @@ def test_a_labelled_matrix_comes_back_as_one():
     assert reduced.loc[1, 2] == pytest.approx(0.5)
 
 
+def test_a_spanner_by_hops_leaves_the_weights_and_their_meaning_alone():
+    graph = nx.Graph([("a", "b", {"weight": 4})], weight_meaning="conductance")
+    kept = starmesh.spanner(graph, 0, terminals=["a", "b"], weight=None).graph
+    assert starmesh.effective_resistance(kept, [("a", "b")]) == pytest.approx([0.25])
+
+
 def test_a_spanner_of_a_frame_is_some_of_its_rows():
     rows = pd.DataFrame(
         {"from": [*"aaba"], "to": [*"bbcc"], "length": [5, 1, 1, 9], "name": [*"wxyz"]}

@@ -6,13 +6,13 @@ tables. A 2-D array, a DataFrame or a mapping to lists holds one right-hand side
 """
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from starmesh.api.sources import load
-from starmesh.graphs.graph import Graph
 from starmesh.graphs.labelled import LabelledGraph
 from starmesh.graphs.terminals import Terminals, TerminalsLike
 from starmesh.io.containers import GraphLike, GraphResult, like
@@ -190,9 +190,7 @@ def kron(graph: GraphLike, terminals: TerminalsLike, *, weight: str | None = "we
     """
     whole = load(graph, "conductance", weight=weight, takes="any")
     kept = Terminals.find(whole.labels, terminals).with_ground(whole.labels, whole.ground)
-    own = replace(
-        whole, graph=Graph(*map(np.copy, whole.graph.rows))
-    )  # a matrix only lends its arrays
+    own = replace(whole, graph=deepcopy(whole.graph))  # a matrix only lends its arrays
     return Kron(own, kept, lambda reduced: like([graph], reduced, weight))
 
 

@@ -164,6 +164,8 @@ class LabelledGraph:
                 source = replace(source, graph=ungrounded._inverted())
             elif named != "conductance" and self.as_lengths:
                 source = replace(source, graph=self.as_lengths)
+        elif as_given and given.weight is None and f"{weight}_meaning" in given.about:
+            graph.graph[f"{weight}_meaning"] = given.about[f"{weight}_meaning"]  # left unread
         elif self.stated_meaning:
             graph.graph[f"{weight}_meaning"] = self.stated_meaning
         if self.ground is not None:
