@@ -159,9 +159,8 @@ class LabelledGraph:
         graph = kinds[as_given and given.directed][as_given and given.parallel]()
         graph.graph.update(given.unmarked())
         if named := meaning_in(weight):
-            ungrounded = replace(source, ground=None, refusals={}, one_way=None)
             if (named == "conductance") != (self.meaning == "conductance") and self.meaning:
-                source = replace(source, graph=ungrounded._inverted())
+                source = replace(source, graph=source._inverted())
             elif named != "conductance" and self.as_lengths:
                 source = replace(source, graph=self.as_lengths)
         elif as_given and given.weight is None and f"{weight}_meaning" in given.about:

@@ -73,10 +73,6 @@ class Labels:
             raise InputError(self.describe_unknown(labels[int(np.argmin(found))], role))
         return found
 
-    def find_distinct(self, wanted: Iterable[Any], role: str = "terminal") -> Vertices:
-        """As `find`, with each vertex only where it first appears."""
-        return distinct(self.find(wanted, role))
-
     def in_errors(self) -> NamingVertices:
         """Within the block, an error about some vertices calls them by these names."""
         return NamingVertices(self.values)

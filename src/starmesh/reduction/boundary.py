@@ -3,45 +3,13 @@
 The paper takes it as given. Here each site lists its vertices, and is told which of them to keep.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
 import numpy as np
 
+from starmesh.coordinator.boundary import Boundary
 from starmesh.coordinator.coding.sets import decode_set, encode_set
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.support.arrays import Mask, Vertices
-
-
-@dataclass(frozen=True)
-class Boundary:
-    """What the coordinator learns from the sites' lists of vertices.
-
-    Attributes:
-        vertices: For each site, those at which it has an edge, in rising order.
-        kept: For each vertex of the network, whether it is a terminal or on the boundary.
-    """
-
-    vertices: list[Vertices]
-    kept: Mask
-
-    @staticmethod
-    def of(n: int, replies: Iterable[bytes], terminals: Vertices) -> "Boundary":
-        """From each site's reply to `send_vertex_set`, on a network of n vertices."""
-        vertices = [decode_set(reply, n) for reply in replies]
-        kept = np.bincount(np.concatenate(vertices), minlength=n) > 1
-        kept[terminals] = True
-        return Boundary(vertices, kept)
-
-    def kept_by_site(self) -> list[Vertices]:
-        """For each site, its vertices that are kept."""
-        return [own[self.kept[own]] for own in self.vertices]
-
-    def notice(self, index: int) -> bytes:
-        """Which of a site's vertices are kept, for `read_notice`. Any request can carry it."""
-        own = self.vertices[index]
-        return encode_set(np.flatnonzero(self.kept[own]).astype(np.int32), len(own))
 
 
 def find_boundary(sites: Sites, terminals: Vertices) -> Boundary:

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from starmesh.coordinator.boundary import Boundary
 from starmesh.coordinator.site import Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.laplacian.solve.signed import signed_complement
-from starmesh.reduction.boundary import Boundary, find_boundary, read_notice, send_vertex_set
+from starmesh.reduction.boundary import find_boundary, read_notice, send_vertex_set
 from starmesh.reduction.candidates import Candidates
 from starmesh.reduction.messages import Message, join_messages
 from starmesh.reduction.sparse import coordinator_share, remaining

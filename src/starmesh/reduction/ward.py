@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from starmesh.coordinator.boundary import Boundary
 from starmesh.coordinator.site import Currents, Site, site_task
 from starmesh.coordinator.sites import Sites
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.solve.circuit import Circuit
 from starmesh.laplacian.solve.signed import anchors
-from starmesh.reduction.boundary import Boundary, read_notice
+from starmesh.reduction.boundary import read_notice
 from starmesh.reduction.certified import gather
 from starmesh.reduction.subnetwork import Subnetwork
 from starmesh.support.arrays import Floats, Vertices

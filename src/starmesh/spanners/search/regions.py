@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from starmesh.coordinator.coding.sets import decode_set, encode_set
+from starmesh.coordinator.boundary import Boundary
 from starmesh.graphs.graph import Edges, Graph
 from starmesh.spanners.demand import Demand
 from starmesh.spanners.local.distances import shortest_trees
@@ -85,14 +85,11 @@ def search_by_regions(allowance: Allowance, demand: Demand, stretch: Stretch) ->
 def _agree_on_ports(allowance: Allowance, ends: Vertices) -> _Ports:
     sites = allowance.sites
     replies = [allowance.poll(region_site.list_vertices, index) for index in range(sites.count)]
-    held = [decode_set(reply, sites.n) for reply in replies]
-    is_port = np.bincount(np.concatenate(held), minlength=sites.n) > 1
-    is_port[ends] = True
-    for index, own in enumerate(held):
-        places = np.flatnonzero(is_port[own]).astype(np.int32)
-        allowance.poll(region_site.note_ports, index, encode_set(places, len(own)))
-    vertices = np.flatnonzero(is_port).astype(np.int32)
-    return _Ports(vertices, [np.searchsorted(vertices, own[is_port[own]]) for own in held])
+    boundary = Boundary.of(sites.n, replies, ends)
+    for index in range(sites.count):
+        allowance.poll(region_site.note_ports, index, boundary.notice(index))
+    vertices = np.flatnonzero(boundary.kept).astype(np.int32)
+    return _Ports(vertices, [np.searchsorted(vertices, own) for own in boundary.kept_by_site()])
 
 
 def _settle(

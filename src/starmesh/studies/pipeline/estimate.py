@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from starmesh.studies.pipeline.plan import Cost, Job
+from starmesh.support.wording import counted
 
 START_SECONDS = 2.5  # per job: Python, its imports and Snakemake's bookkeeping
 PARALLEL_SHARE = 0.8  # of the CPU time of a job with several threads, which they divide
@@ -60,7 +61,3 @@ def duration(seconds: float) -> str:
 
 def size(megabytes: float) -> str:
     return f"{max(1, megabytes):.0f} MB" if megabytes < 999.5 else f"{megabytes / 1000:,.1f} GB"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

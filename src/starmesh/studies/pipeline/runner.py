@@ -18,12 +18,13 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
 from starmesh.studies.config import load_study
-from starmesh.studies.pipeline.estimate import Estimate, counted, duration, size, wall_seconds
+from starmesh.studies.pipeline.estimate import Estimate, duration, size, wall_seconds
 from starmesh.studies.pipeline.job import record_path
 from starmesh.studies.pipeline.plan import Job
 from starmesh.support.errors import InputError, StarmeshError
 from starmesh.support.memory import memory_limit
 from starmesh.support.threads import thread_count
+from starmesh.support.wording import counted
 
 POLL_SECONDS = 0.5
 USABLE_MEMORY = 0.9  # of the machine's, as in workflow/rules/resources.smk
