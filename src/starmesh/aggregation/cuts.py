@@ -6,6 +6,7 @@ from starmesh.congest.network import Network
 from starmesh.congest.node import Node
 from starmesh.congest.primitives.broadcast import OPCODE_BITS, opcode
 from starmesh.congest.primitives.histogram import NOT_COUNTED, Histogram, count_buckets, enter
+from starmesh.congest.primitives.stream import finish_after, relay, values_due
 from starmesh.congest.protocol import protocol
 from starmesh.congest.state import Queue, State
 from starmesh.congest.tree import Tree, write_to_children
@@ -32,19 +33,10 @@ def spread_cuts(node: Node, tree: Tree, cuts: Cuts, me: Element, histogram: Hist
         room -= HEADER_BITS
         count, width = header & MAX_CUTS, (header >> CUT_COUNT_BITS) % (1 << WIDTH_BITS)
         enter(histogram, count + 1, width, NOT_COUNTED if me.excluded else 0, me.value)
-        later = max(count - room // node.value_bits, 0)
-        node.finish(tree.height - tree.depth + -(-later // (node.budget // node.value_bits)))
-    if node.is_root:
-        passing = min(len(cuts.values), room // node.value_bits)
-    else:
-        passing = node.unread(tree.parent) // node.value_bits
-    for _ in range(passing):
-        cut = cuts.values.pop() if node.is_root else node.read(tree.parent, node.value_bits)
-        write_to_children(node, tree, cut, node.value_bits)
-        if cut < me.value and not me.excluded:
+        finish_after(node, tree, count, room)
+    for _ in range(values_due(node, tree, cuts.values, room)):
+        if relay(node, tree, cuts.values) < me.value and not me.excluded:
             histogram.bucket += 1
-    if len(cuts.values):
-        node.wake(1)
 
 
 def count_between(network: Network, cuts: list[int], most: int) -> Histogram:

@@ -14,6 +14,7 @@ from starmesh.congest.network import Network
 from starmesh.congest.node import Node
 from starmesh.congest.primitives.broadcast import OPCODE_BITS, opcode
 from starmesh.congest.primitives.gather import Gathering, receive_values, send_values
+from starmesh.congest.primitives.stream import finish_after, relay, values_due
 from starmesh.congest.protocol import local, protocol
 from starmesh.congest.state import Queue, State
 from starmesh.congest.tree import Tree, has_mail, rising_slot, write_to_children
@@ -132,24 +133,15 @@ def _read_word(node: Node, order: Order, me: Counters, word: int, value: int) ->
 
 @protocol
 def spread_probe(node: Node, tree: Tree, order: Order, element: Element, me: Counters) -> None:
-    room, per_message = node.budget, node.budget // node.value_bits
+    room = node.budget
     if not order.seen:
         if not node.is_root:
             order.header = node.read(tree.parent, HEADER_BITS)
         write_to_children(node, tree, order.header, HEADER_BITS)
         room -= HEADER_BITS
-        later = max(_field(order, KNOTS, PARTS) + 2 - room // node.value_bits, 0)
-        node.finish(tree.height - tree.depth + -(-later // per_message))
-    if node.is_root:
-        passing = min(len(order.words), room // node.value_bits)
-    else:
-        passing = node.unread(tree.parent) // node.value_bits
-    for _ in range(passing):
-        word = order.words.pop() if node.is_root else node.read(tree.parent, node.value_bits)
-        write_to_children(node, tree, word, node.value_bits)
-        _read_word(node, order, me, word, element.value)
-    if len(order.words):
-        node.wake(1)
+        finish_after(node, tree, _field(order, KNOTS, PARTS) + 2, room)
+    for _ in range(values_due(node, tree, order.words, room)):
+        _read_word(node, order, me, relay(node, tree, order.words), element.value)
 
 
 @local

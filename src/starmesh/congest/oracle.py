@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from starmesh.congest.node import Node
-from starmesh.congest.prefetch import prefetch
 from starmesh.congest.protocol import local
 from starmesh.support.arrays import Integers
+from starmesh.support.pointers import prefetch
 
 LOOKAHEAD = 24
 

@@ -15,10 +15,10 @@ from starmesh.congest.arithmetic import scramble
 from starmesh.congest.native import node as at
 from starmesh.congest.native.handles import INT64, words_at
 from starmesh.congest.native.queues import queue_at
-from starmesh.congest.prefetch import prefetch
 from starmesh.congest.protocol import MAX_STATES, local
 from starmesh.congest.rules import ProtocolError
 from starmesh.support.arrays import Integers, Mask, Vertices
+from starmesh.support.pointers import prefetch
 
 # The loop's words follow the node's. These describe the run,
 STEP, ARITY, RUN_COINS, TOGETHER, SHUFFLE, TRANSCRIPT, ALARMS, INBOXES = range(at.NODE_WORDS, 27)

@@ -16,9 +16,9 @@ from starmesh.laplacian.krylov.lanes import (
     zeros_like,
 )
 from starmesh.laplacian.krylov.preconditioner import Factor
-from starmesh.laplacian.pointers import pointer, prefetch
 from starmesh.support.arrays import Floats, Integers, Mask, Vertices
 from starmesh.support.jit import borrowing_kernel, inlined_kernel
+from starmesh.support.pointers import pointer, prefetch
 
 Matrix = tuple[Integers, Vertices, NDArray[Any]]
 """A graph's CSR rows, with weights of either sign and either precision."""

@@ -16,7 +16,7 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
-from starmesh.laplacian.pointers import CACHE_LINE, address
+from starmesh.support.pointers import CACHE_LINE, address
 
 LANES = 8
 

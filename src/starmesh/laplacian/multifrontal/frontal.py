@@ -20,9 +20,9 @@ from starmesh.laplacian.krylov.lanes import LANES, load, store, zeros_like
 from starmesh.laplacian.multifrontal import tiles
 from starmesh.laplacian.multifrontal.blas import LOWER, PLAIN, TRANSPOSED, dgemm, dsyrk
 from starmesh.laplacian.multifrontal.plan import SMALL_FRONT, Fronts
-from starmesh.laplacian.pointers import aligned, pointer
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel, wide
+from starmesh.support.pointers import aligned, pointer
 
 LEAF = 64  # pivots that are taken in the cache between BLAS calls
 STRIP = 32  # columns of a leaf that are finished together

@@ -8,10 +8,10 @@ from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal.elimination import Elimination, in_pieces
 from starmesh.laplacian.multifrontal.plan import Fronts
-from starmesh.laplacian.pointers import pointer, prefetch
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.errors import InputError
 from starmesh.support.jit import borrowing_kernel, kernel, wide
+from starmesh.support.pointers import pointer, prefetch
 
 STRIP = 16  # rows that are mirrored together, so that reading a column uses whole cache lines
 COST_PER_ENTRY = 60  # operations of elimination; decides only when threads share the work

@@ -8,9 +8,9 @@ entries on and left of the diagonal hold anything, and nothing is taken from the
 import numpy as np
 
 from starmesh.laplacian.krylov.lanes import LANES, beyond, load, store, summed, zeros_like
-from starmesh.laplacian.pointers import pointer
 from starmesh.support.arrays import Floats
 from starmesh.support.jit import borrowing_kernel, wide
+from starmesh.support.pointers import pointer
 
 
 @borrowing_kernel

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.pointers import pointer
 from starmesh.support.arrays import Integers, Mask, Vertices
 from starmesh.support.jit import borrowing_kernel, wide
+from starmesh.support.pointers import pointer
 
 WIDEST_LEVEL = 0.33  # of the vertices: a wider level rules out dissection
 UNREACHED, NEAR, FAR, CUT = range(1, 5)

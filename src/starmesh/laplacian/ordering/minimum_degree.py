@@ -17,9 +17,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from starmesh.laplacian.ordering.symbolic import Tree
-from starmesh.laplacian.pointers import pointer
 from starmesh.support.arrays import Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, wide
+from starmesh.support.pointers import pointer
 
 # Once the least degree is this fraction of the rest, order no longer matters.
 NEARLY_COMPLETE = 0.85

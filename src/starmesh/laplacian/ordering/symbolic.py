@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.pointers import pointer
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, wide
+from starmesh.support.pointers import pointer
 
 # What else a front costs, in floating-point operations of the same duration (benchmarks/kernels).
 COST_PER_BLOCK_ENTRY = 30.0

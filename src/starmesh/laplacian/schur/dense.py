@@ -5,10 +5,10 @@ import numpy as np
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
 from starmesh.laplacian.multifrontal import tiles
-from starmesh.laplacian.pointers import pointer
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.arrays import Floats, Vertices
 from starmesh.support.jit import borrowing_kernel, kernel
+from starmesh.support.pointers import pointer
 
 LARGEST_DENSE = 200  # vertices; about where ordering starts to pay (benchmarks/kernels/small.py)
 

@@ -17,10 +17,10 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Graph
-from starmesh.laplacian.pointers import pointer
 from starmesh.laplacian.spread import lifting_scale
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, wide
+from starmesh.support.pointers import pointer
 
 WIDEST_NEIGHBOUR = 48  # a transform reads its neighbours' rows, so it keeps away from hubs
 DEGREES = (2, 3, 4, 5, 7, 10)  # each sweep takes the vertices of up to this degree

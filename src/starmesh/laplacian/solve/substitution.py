@@ -14,10 +14,10 @@ import numpy as np
 from starmesh.laplacian.krylov.lanes import CACHE_LINE, LANES, load, store
 from starmesh.laplacian.multifrontal.blas import LOWER, PLAIN, RIGHT, TRANSPOSED, dgemm, dtrsm
 from starmesh.laplacian.multifrontal.plan import Fronts
-from starmesh.laplacian.pointers import pointer
 from starmesh.laplacian.schur.star_mesh import LENGTH, ROW, START, Stars
 from starmesh.support.arrays import Floats, Integers
 from starmesh.support.jit import borrowing_kernel, inlined_kernel, wide
+from starmesh.support.pointers import pointer
 from starmesh.support.threads import parallel_map
 
 # A smaller front is done in plain loops, without copying its rows (benchmarks/solves.py).

@@ -14,11 +14,11 @@ import numpy as np
 
 from starmesh.graphs.csr import Rows
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.pointers import CACHE_LINE, pointer, prefetch
 from starmesh.support import progress
 from starmesh.support.arrays import Floats, Integers, Vertices
 from starmesh.support.jit import borrowing_kernel, summing_kernel
 from starmesh.support.memory import require_memory
+from starmesh.support.pointers import CACHE_LINE, pointer, prefetch
 
 INTERIOR = 0.25  # of the rate, for a star without terminals: they see little of its noise
 LARGEST_CORRECTION = 0.3  # of a terminal's strength, as a logarithm
