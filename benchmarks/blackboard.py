@@ -1,7 +1,6 @@
 """The blackboard protocol beside the coordinator model's, with edges dealt at random.
 
 compare  At 50 sites, each method's cheapest setting whose mean measured error is under 0.1.
-sites    Traffic and error from 5 sites to 100.
 trials   Violations of ε on the hard graphs of the tests.
 
 5% of the vertices are terminals. The constants were tuned on Sculpture-1M and the hard graphs.
@@ -105,11 +104,6 @@ def compare(name, graph, options):
                 break
 
 
-def growth(name, graph, options):
-    for count in 5, 10, 20, 50, 100:
-        show(name, count, row=measure(graph, count, options.seeds, "board", {"epsilon": 0.3}))
-
-
 def trials(count):
     used = []
     for seed in range(count):
@@ -130,17 +124,18 @@ def trials(count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["compare", "sites", "trials"])
-    parser.add_argument("--graphs", nargs="+", default=["Sculpture-1M"], choices=GRAPHS)
+    parser.add_argument("what", choices=["compare", "trials"], nargs="?", default="compare")
+    parser.add_argument(
+        "--graphs", nargs="+", default=["Sculpture-1M", "Rough kNN"], choices=GRAPHS
+    )
     parser.add_argument("--methods", nargs="+", choices=ladders(0, 1))
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--trials", type=int, default=1000)
+    parser.add_argument("--seeds", type=int, default=2)
+    parser.add_argument("--trials", type=int, default=400)
     options = parser.parse_args()
     if options.what == "trials":
         return trials(options.trials)
     for name in options.graphs:
-        graph = GRAPHS[name](np.random.default_rng(0))
-        (compare if options.what == "compare" else growth)(name, graph, options)
+        compare(name, GRAPHS[name](np.random.default_rng(0)), options)
 
 
 if __name__ == "__main__":

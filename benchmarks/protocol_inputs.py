@@ -1,11 +1,4 @@
-"""The inputs of protocols.py: a graph on 5 sites, with 5% of its vertices as terminals.
-
-Each is built once and stored, so that every checkout is measured on the same arrays.
-`python benchmarks/protocol_inputs.py FILE GRAPH SEED` stores one.
-"""
-
-import sys
-from pathlib import Path
+"""Graphs split among 5 sites, for the benchmarks of the protocols."""
 
 import numpy as np
 from kernels.cases import mesh, public
@@ -13,9 +6,8 @@ from kernels.cases import mesh, public
 from starmesh import read_graph
 from starmesh.graphs import assignment, datasets, families
 from starmesh.graphs.graph import Edges, Graph
-from starmesh.laplacian.schur.complement import schur_complement
 
-SITES, TERMINAL_FRACTION = 5, 0.05
+SITES = 5
 
 
 def points(data, split=assignment.by_strips):
@@ -61,18 +53,4 @@ BUILDERS = {
     "GrQc": lambda rng: metis(read_graph(public("CA-GrQc.txt")).graph, rng),
     "Flower": lambda _: photo("flower.jpg", k=80, step=8),
     "3-D kNN": lambda rng: metis(families.nearest_neighbours(4000, 30, 3, rng), rng),
-    "Beach": lambda _: photo("china.jpg", k=4000, step=1, resize=(524, 88)),
 }
-
-
-def store(path, name, seed):
-    rng = np.random.default_rng(100 + seed)
-    graph, parts = BUILDERS[name](rng)
-    terminals = rng.permutation(graph.n)[: int(TERMINAL_FRACTION * graph.n)]
-    arrays = [array for part in parts for array in part.rows]
-    exact = schur_complement(graph, terminals).adjacency().toarray()
-    np.savez(path, *arrays, terminals=terminals, exact=exact)
-
-
-if __name__ == "__main__":
-    store(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# The benchmarks named, or else all, one after another. Keep the machine free of other work.
+# Runs the benchmarks named, or else all. Keep the machine free of other work.
+# Each one's output is also kept in results/benchmarks/.
 # To race Laplacians.jl, set JULIA to the program and LAPLACIANS_JL to a checkout of its source.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+export PATH=$PWD/.venv/bin:$PATH PYTHONUNBUFFERED=1
 
 # The peers live in environments of their own. One that is missing is skipped with a note.
 peers=$PWD/.venv-bench
@@ -21,20 +23,41 @@ if [[ ! -e $peers/installed ]]; then
   touch "$peers/installed"
 fi
 
-(($#)) || set -- benchmarks/kernels/{race,summary,growth}.py benchmarks/*.py
-failed=()
-for benchmark in "$@"; do
-  environment=main arguments=()
-  case $benchmark in
-  */*_inputs.py) continue ;; # a module of another benchmark
-  */congest.py) environment=pydistsim ;;
-  */blackboard.py) arguments=(compare) ;;
-  esac
-  printf '\n## %s\n\n' "$benchmark"
-  PEERS_PYTHON=$peers/$environment/bin/python python "$benchmark" ${arguments[@]+"${arguments[@]}"} ||
-    failed+=("$benchmark")
-done
-if ((${#failed[@]})); then
-  echo "These benchmarks failed: ${failed[*]}" >&2
-  exit 1
+# Bytes, edges and rounds do not depend on the load, so these share the cores. Longest first.
+counting=(
+  benchmarks/{blackboard,dynamic,protocols}.py
+  "benchmarks/congest.py --only selection texts estimates"
+  "benchmarks/spanners.py percent"
+)
+timing=(
+  benchmarks/kernels/{race,summary,small,growth}.py
+  benchmarks/{solves,sparse_schur,reading,knn,mpi_engine}.py
+  "benchmarks/spanners.py "{time,regions}
+  "benchmarks/congest.py --only engine million"
+)
+
+# Takes a script and its arguments as one text, and prints its output whole.
+run() {
+  local log environment=main outcome=took started=$SECONDS
+  log=results/benchmarks/$(sed -E 's,^benchmarks/|\.py,,g; s,[ /-]+,-,g' <<<"$1").txt
+  [[ $1 != */congest.py* ]] || environment=pydistsim
+  # shellcheck disable=SC2086
+  PEERS_PYTHON=$peers/$environment/bin/python python $1 &>"$log" || outcome="FAILED after"
+  printf '\n## %s %s %d s\n\n%s\n' "$1" "$outcome" $((SECONDS - started)) "$(<"$log")"
+  [[ $outcome == took ]]
+}
+export -f run
+export peers
+mkdir -p results/benchmarks
+
+status=0
+if ((!$#)); then
+  printf '%s\0' "${counting[@]}" | OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1 \
+    xargs -0 -n 1 -P "$(getconf _NPROCESSORS_ONLN)" bash -c 'run "$0"' || status=1
+  set -- "${timing[@]}"
 fi
+for benchmark in "$@"; do
+  run "$benchmark" || status=1
+done
+((status == 0)) || echo "Some benchmarks failed: their headings say FAILED" >&2
+exit $status

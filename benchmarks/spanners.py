@@ -1,8 +1,6 @@
-"""Spanners at 5 sites. The first three parts are at +2, on dense graphs dealt at random.
+"""Spanners at 5 sites. The study compares their sizes and bytes on smaller graphs.
 
-size     Edges kept by smallest, beside the rivals that keep fewest.
-traffic  Bytes sent by cheapest, beside the rivals that send fewest.
-time     Seconds for `starmesh.spanner`, which include measuring the stretch on the whole graph.
+time     Seconds for `starmesh.spanner` at +2, with the measurement of the stretch.
 percent  30 depots in Rome at 10%, beside the greedy spanner. STARMESH_DATA holds rome99.gr.
 regions  30 terminals at 10% on a million vertices split by METIS, beside sending everything.
 """
@@ -10,7 +8,6 @@ regions  30 terminals at 10% on a million vertices split by METIS, beside sendin
 import argparse
 import os
 import time
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +19,7 @@ from starmesh.graphs.assignment import at_random, by_edge, metis_owners
 from starmesh.graphs.families import barabasi_albert, erdos_renyi, nearest_neighbours, road_like
 from starmesh.spanners.local.distances import shortest_trees
 from starmesh.spanners.local.pruning import prune
-from starmesh.spanners.local.stretch import allowed_distances, max_stretch
+from starmesh.spanners.local.stretch import allowed_distances
 from starmesh.spanners.methods import build_spanner
 from starmesh.spanners.percent import Percent
 from starmesh.spanners.subgraphs import merge
@@ -45,46 +42,17 @@ class Case:
         self.seed = seed
         self.graph = make(stream(seed, 0, "graph"))
         self.parts = at_random(self.graph, SITES, stream(seed, 0, "sites"))
-        self.run = cache(self._run)
-
-    def demand(self, kind, count):
-        return draw_demand(kind, self.graph.n, count, stream(self.seed, 0, "demand"))
-
-    def _run(self, kind, count, method):
-        """The spanner's edges and bytes."""
-        sites, demand = Sites.local(self.parts, self.seed), self.demand(kind, count)
-        result = build_spanner(sites, demand, STRETCH, method)
-        if max_stretch(self.graph, result, demand) > STRETCH:
-            raise SystemExit(f"{method} broke its stretch for {count} {kind}")
-        return result.m, sites.ledger.total.bytes_sent
 
     def seconds(self, count, method, stretch=STRETCH):
         matrices = [part.adjacency() for part in self.parts]
+        demand = draw_demand("sources", self.graph.n, count, stream(self.seed, 0, "demand"))
         start = time.perf_counter()
-        result = spanner(
-            matrices, stretch, sources=self.demand("sources", count).roots, method=method
-        )
+        result = spanner(matrices, stretch, sources=demand.roots, method=method)
         return time.perf_counter() - start, result.graph.nnz // 2
 
 
 def row(*cells):
     print("|", " | ".join(cells), "|", flush=True)
-
-
-def size(cases, _seed):
-    row("Graph", "Demand", "smallest", "greedy", "lean-paper")
-    for name, case in cases:
-        for kind, count in (("sources", 50), ("terminals", 100), ("pairs", 5000)):
-            edges = (case.run(kind, count, own)[0] for own in ("smallest", "greedy", "lean-paper"))
-            row(name, f"{count:,} {kind}", *(f"{kept:,}" for kept in edges))
-
-
-def traffic(cases, _seed):
-    methods = "cheapest", "coded-send-all", "send-all", "bfs-trees"
-    row("Graph", "Sources", *methods)
-    for name, case in cases:
-        for count in (50, 200):
-            row(name, str(count), *(f"{case.run('sources', count, own)[1]:,}" for own in methods))
 
 
 def percent(_cases, seed):
@@ -137,13 +105,7 @@ def timing(cases, seed):
 
 
 def main():
-    parts = {
-        "size": size,
-        "traffic": traffic,
-        "time": timing,
-        "percent": percent,
-        "regions": regions,
-    }
+    parts = {"time": timing, "percent": percent, "regions": regions}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts, nargs="?")
     parser.add_argument("--graphs", nargs="+", choices=GRAPHS, default=list(GRAPHS))
