@@ -53,6 +53,7 @@ onstart:
         claim(OUT)
     except InputError as error:
         sys.exit(f"starmesh: {error}")
+    drop_default_rate_limit()
     write_index(OUT, JOBS, EXHIBITS)
     print(
         f"The whole study: {Estimate.of(JOBS, workflow.resource_settings.cores)}",
