@@ -166,6 +166,15 @@ def test_a_retry_asks_for_more_memory_and_time(project):
         assert second >= 1.4 * first > 0
 
 
+@pytest.mark.parametrize(
+    ("options", "kept"), [((), False), (("--max-jobs-per-timespan=9/1s",), True)]
+)
+def test_only_a_users_own_rate_limit_keeps_the_scheduler_polling(project, options, kept):
+    report = '\nonsuccess:\n    print("limited", workflow.scheduler.job_rate_limiter is not None)\n'
+    project.edit("Snakefile", lambda text: text + report)
+    assert f"limited {kept}" in project.make_figure("--force", *options)
+
+
 def test_a_wrong_config_stops_before_any_job(project):
     process = project.start("--cores", "1", "--config", "sede=1", config="default")
     assert "sede is an unknown key (did you mean seed?)" in process.communicate()[0]

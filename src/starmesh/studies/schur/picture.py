@@ -62,6 +62,7 @@ def draw_dataset(sketch: Path, labels: dict[str, Any], notes: str) -> Exhibit:
     definitions = (
         "A colour is a site, which holds some of the edges. A boundary vertex has edges at several "
         "sites, and the terminals are the vertices that the reduction keeps. This is run 0. "
+        "A graph without coordinates is laid out by its edges. "
         + (f"One edge in {stride:,} is drawn. " if stride > 1 else "")
         + notes
     )

@@ -55,8 +55,8 @@ def plot_resistances(exact: list[Path], projected: list[Path], published: Path) 
     caption = (
         f"{METHODS[methods[0]].label}'s errors are {_ratio(errors, 'exact'):.2f} of the published "
         f"ones with our resistances, and {_ratio(errors, 'projected'):.2f} with the authors' "
-        f"projections. Of {len(errors)}, {_below(errors, 'exact')} and "
-        f"{_below(errors, 'projected')} lie below the published value."
+        f"projections. With ours {_below(errors, 'exact')} of {len(errors)} lie below the "
+        f"published value, and with theirs {_below(errors, 'projected')}."
     )
     title = "Resistances: exact against the authors' projections"
     return Exhibit(title, caption, data, finish(figure), table, definitions=DEFINITIONS)

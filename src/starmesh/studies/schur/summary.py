@@ -98,7 +98,10 @@ def finding(summary: pd.DataFrame) -> str:
     second = guarantee(summary)
     if "paper_edges_sent" in summary and not summary["violations"].any():
         gaps = (summary["edges_sent"] / summary["paper_edges_sent"] - 1).abs()
-        second = f"Edges sent differ from the authors' by up to {gaps.max():.1%}."
+        second = (
+            f"Edges sent differ from the authors' by {gaps.median():.1%} in the median, "
+            f"and by {gaps.max():.1%} at most."
+        )
     return f"{sentence(clauses)} {second}".strip()
 
 

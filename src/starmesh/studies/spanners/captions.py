@@ -18,6 +18,11 @@ RIVALS = {
     "coded-send-all": "sends and keeps every edge, arithmetically coded",
     "optimum": "has the fewest edges possible, by an integer program",
 }
+DEMANDS = {
+    "sources": "from each source",
+    "pairs": "within the given pairs",
+    "terminals": "among the terminals",
+}
 CLAIMS = {"edges": "keeps {} times the edges", "bytes_sent": "sends {} times the bytes"}
 OWN_AIMS = {"smallest": ["edges"], "cheapest": ["bytes_sent"]}
 
@@ -28,15 +33,18 @@ def findings(data: pd.DataFrame, axis: str) -> str:
     is_rival = data["method"].map(is_baseline)
     if not (is_rival | (data["method"] == PAPER)).all():
         is_rival |= data["method"] == PAPER
-    best = data[is_rival].groupby(point, dropna=False)[list(CLAIMS)].min()
-    both = data[~is_rival].merge(best.clip(lower=1).reset_index(), on=point, suffixes=("", "_best"))
+    rivals = data[is_rival]
     sentences = []
-    for method, rows in both.groupby("method", sort=False):
-        claims = (
-            CLAIMS[key].format(_extremes(rows[key] / rows[f"{key}_best"], rows["graph"]))
-            for key in OWN_AIMS.get(str(method), CLAIMS)
-        )
-        sentences.append(f"Method {method} {' and '.join(claims)} of the best rival.")
+    for method, rows in data[~is_rival].groupby("method", sort=False):
+        claims = []
+        for key in OWN_AIMS.get(str(method), CLAIMS):
+            best = rivals.sort_values(key, kind="stable").drop_duplicates(point)
+            both = rows.merge(best, on=point, suffixes=("", "_best"))
+            if len(both):
+                ratios = _extremes(both[key] / both[f"{key}_best"].clip(lower=1), both["graph"])
+                names = " or ".join(both["method_best"].value_counts().index)
+                claims.append(f"{CLAIMS[key].format(ratios)} of the best rival ({names})")
+        sentences += [f"Method {method} {' and '.join(claims)}."] if claims else []
     return " ".join(sentences) or f"The spanners keep {span(data['edges'])} edges."
 
 
@@ -58,12 +66,14 @@ def definitions(sweep: SpannerSweep, raw: pd.DataFrame, axis: str = "") -> str:
     }
     fixed = ", ".join(text for key, text in settings.items() if key != axis)
     copied = f", and each other site holds {sweep.copies:.0%} of them too" if sweep.copies else ""
-    rules = " or ".join(raw["assignment"].unique())
+    rules = "” or “".join(raw["assignment"].unique())
     broken = raw["method"][raw["max_stretch"] > raw["stretch"]]
     culprits = f" ({'; '.join(broken.unique())})" if len(broken) else ""
     sentences = [
         f"{fixed}. Runs per point: {span(raw.groupby('graph')['run'].nunique())}.",
-        f"Edges go to {rules} sites{copied}. A graph has n vertices and m edges.",
+        f"A spanner is a subgraph in which the distances {DEMANDS[sweep.demand]} grow by at most "
+        f"the stretch. Edges are dealt to sites by the rule “{rules}”{copied}.",
+        "A graph has n vertices and m edges.",
         f"Of {len(raw)} spanners, {len(broken)} break their stretch{culprits}.",
         described(raw["method"]),
     ]
