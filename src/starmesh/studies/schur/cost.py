@@ -42,7 +42,8 @@ class Size:
         return Cost(80e-6 * self.edges * draws, 0.3 + 2e-7 * self.edges * draws, 1, stored)
 
     def exact(self, runs: int) -> Cost:
-        stored = runs * STORED_BYTES_PER_EDGE * self.terminals**2 / 2e6  # all pairs
+        # All pairs, with a tenth more terminals: a photo's vertices are only guessed.
+        stored = runs * STORED_BYTES_PER_EDGE * (1.1 * self.terminals) ** 2 / 2e6
         seconds = 0.3 + runs * self.elimination
         return Cost(self._working_mb(60), seconds, threads_for(self.edges), stored)
 

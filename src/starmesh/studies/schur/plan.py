@@ -193,5 +193,6 @@ def _picture(name: str, case: Case, study: SchurStudy) -> Job:
         FIGURE,
         {"sketch": sketch},
         {"labels": case.labels, "notes": study.datasets[name].note},
+        cost=Cost(output_mb=1.2),
         settings=study.datasets[name].given,
     )

@@ -53,8 +53,10 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
         for curve, line in lines.items():
             table.append({"Dataset": name, "Method": curves[curve][1]} | _cells(line, errors))
             paid = {cost: cost_at(line, cost, errors[-1])[0] for cost in COSTS}
+            paid["is_bound"] = cost_at(line, "bytes_sent", errors[-1])[1]
             costs.append({"dataset": name, "method": methods[line["method"].iloc[0]][1]} | paid)
-    best = pd.DataFrame(costs).groupby(["dataset", "method"], sort=False, as_index=False).min()
+    by_method = pd.DataFrame(costs).groupby(["dataset", "method"], sort=False, as_index=False)
+    best = by_method.agg(dict.fromkeys(COSTS, "min") | {"is_bound": "any"})
     caption = f"At a measured error of {errors[-1]}, {_finding(best, 'bytes_sent')}."
     if np.isfinite(best["edges_sent"]).any():
         caption += f" {_finding(best, 'edges_sent')}."
@@ -120,6 +122,9 @@ def _finding(best: pd.DataFrame, cost: str) -> str:
             ratios = pd.Series(
                 [ranked[cost].iloc[1] / ranked[cost].iloc[0] for ranked in contested]
             )
-            clause += f", where the next best ({rivals}) sends {sweeps.span(ratios, '×')} as many"
+            bound = "at most " * any(ranked["is_bound"].iloc[1] for ranked in contested)
+            clause += (
+                f", where the next best ({rivals}) sends {bound}{sweeps.span(ratios, '×')} as many"
+            )
         clauses.append(clause)
     return "; ".join(clauses) or "no method is accurate enough"
