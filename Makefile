@@ -30,7 +30,7 @@ install: .venv/installed
 	$(PIP) --no-build-isolation --editable .
 	touch $@
 
-test: lint unit regression
+test: lint unit regression drift
 
 lint: install
 	$(BIN)/ruff check .
@@ -65,7 +65,6 @@ small-study: install
 	rm -rf results/regression
 	$(STUDY) run config/regression.yaml --cores $(CORES)
 
-# This needs the manifest that `make paper` writes, and then belongs among the targets of `test`.
 drift: install
 	$(STUDY) verify config/paper.yaml figures
 

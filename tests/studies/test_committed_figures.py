@@ -1,6 +1,6 @@
 """The committed figures against the README, and two of them against the code.
 
-`make drift` checks every family, once figures/ has a manifest.
+`make drift` samples every family.
 """
 
 import re
@@ -28,16 +28,16 @@ def reproduced():
     return [count for one in verdicts for count in ((one == "reproduced").sum(), len(one))]
 
 
-def budgets_gain():
+def gain_at_measured_error(method, cost):
     sweeps = pd.concat(
         table(f"schur/tradeoff{end}") for end in ("", "-networks", "-meshes", "-dense")
     )
     gains = []
     for _, rows in sweeps.groupby("dataset"):
         curves = rows.groupby(["method", "method_weight_bits"], dropna=False)
-        edges = pd.Series({key: cost_at(curve, "edges_sent", 0.1)[0] for key, curve in curves})
-        gains.append(edges.drop("budget").min() / edges["budget"].min())
-    return len(gains), min(gains), max(gains)
+        paid = pd.Series({key: cost_at(curve, cost, 0.1)[0] for key, curve in curves})
+        gains.append(paid.drop(method).min() / paid[method].min())
+    return min(gains), max(gains), len(gains)
 
 
 def dynamics_gain():
@@ -63,7 +63,10 @@ def rounds_saved(*queries):
 # The README's words, with # for each number, and the function that finds those in the tables.
 CLAIMS = {
     "# of the Schur paper's # plotted edge counts reproduce, and # of its # errors": reproduced,
-    "on the # graphs where it ran, by # to # times": budgets_gain,
+    "# to # times fewer bytes on # graphs": lambda: gain_at_measured_error(
+        "certified", "bytes_sent"
+    ),
+    "# to # times fewer edges on # graphs": lambda: gain_at_measured_error("budget", "edges_sent"),
     "after each of # updates, for # times fewer bytes": dynamics_gain,
     "keeps # times the optimum's edges on average over # small instances": gap_to_the_optimum,
     "SELECTION takes # times fewer rounds": lambda: rounds_saved("select"),
@@ -79,11 +82,6 @@ def test_the_readmes_numbers_are_those_of_the_tables(claim):
     assert found, "the README words this claim differently now: update CLAIMS"
     for stated, value in zip(found.groups(), CLAIMS[claim](), strict=True):
         assert stated == f"{value:,.{len(stated.partition('.')[2])}f}"
-
-
-def test_make_test_checks_for_drift_exactly_if_there_is_a_manifest():
-    targets = re.search(r"^test:(.*)", Path("Makefile").read_text(), re.MULTILINE)[1].split()
-    assert ("drift" in targets) == Path("figures/manifest.json").exists()
 
 
 def paper_job(name):
