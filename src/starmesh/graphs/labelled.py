@@ -11,7 +11,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from starmesh.graphs.annotations import HAS_GROUND, Annotations
-from starmesh.graphs.graph import Graph
+from starmesh.graphs.graph import Edges, Graph
 from starmesh.graphs.labels import Labels
 from starmesh.graphs.meaning import Quantity, Unit, meaning_in
 from starmesh.support.arrays import Mask
@@ -46,7 +46,7 @@ class LabelledGraph:
         meaning: What a weight is, or None if nobody has said. It is then a length for a spanner
             and a conductance otherwise, and repeated edges are added in `graph`.
         notes: How the input was understood.
-        as_lengths: Where nobody has said, the same rows read as lengths, if that is another graph.
+        listed: Where nobody has said, the input's rows, if some were merged or dropped.
         refusals: For a unit that the weights cannot be used in, the reason.
         one_way: If the input had one-way edges, the message that refuses it for a spanner.
         places: Where the input has its first negative weight and its first short, for messages.
@@ -58,7 +58,7 @@ class LabelledGraph:
     ground: int | None = None
     meaning: Quantity | None = None
     notes: tuple[str, ...] = ()
-    as_lengths: Graph | None = None
+    listed: Edges | None = None
     refusals: Mapping[Unit, str] = field(default_factory=dict)
     one_way: str | None = None
     places: Mapping[Oddity, str] = field(default_factory=dict)
@@ -127,6 +127,14 @@ class LabelledGraph:
             "components": graph.components()[0],
             "shunts": self.graph.m - graph.m,
         }
+
+    @cached_property
+    def as_lengths(self) -> Graph | None:
+        """The `listed` rows read as lengths, if that is another graph."""
+        if self.listed is None:
+            return None
+        lengths = Graph.from_edges(self.graph.n, self.listed, "min")
+        return None if np.array_equal(lengths.weights, self.graph.weights) else lengths
 
     @property
     def stated_meaning(self) -> str | None:

@@ -86,7 +86,7 @@ def as_labelled(
         labelled = replace(labelled, one_way=None)
     if weight is None:
         ones = replace(labelled.graph, weights=np.ones_like(labelled.graph.weights))
-        labelled = replace(labelled, graph=ones, meaning=None, as_lengths=None, refusals={})
+        labelled = replace(labelled, graph=ones, meaning=None, listed=None, refusals={})
     return labelled.in_unit(unit) if unit else labelled
 
 

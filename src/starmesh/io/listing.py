@@ -138,14 +138,13 @@ def simplify(listing: Listing, options: ReadOptions, unit: Unit | None) -> Label
     if meaning == "resistance" and unit is None and not listing.in_file and graph.m == len(rows):
         graph, held = Graph.from_edges(graph.n, listing.edges, "simple"), "resistance"  # as given
     has_two_readings = meaning is None and graph.m < len(rows) and "negative" not in places
-    as_lengths = _as_lengths(graph, rows[~loops]) if has_two_readings else None
     labelled = LabelledGraph(
         graph,
         listing.labels,
         listing.ground,
         held,
         tuple(notes),
-        as_lengths,
+        rows[~loops] if has_two_readings else None,
         refusals,
         one_way,
         places,
@@ -228,11 +227,6 @@ def _describe_row(listing: Listing, meaning: Meaning | None, rows: Mask) -> str:
     """The first of some rows, with its weight as it was given."""
     row = int(rows.argmax())
     return f"{listing.locate(row)}: {meaning or 'weight'} {listing.edges.weights[row]:g}"
-
-
-def _as_lengths(conductances: Graph, rows: Edges) -> Graph | None:
-    lengths = Graph.from_edges(conductances.n, rows, "min")
-    return None if np.array_equal(lengths.weights, conductances.weights) else lengths
 
 
 def _describe_meaning(listing: Listing, meaning: Meaning | None) -> str:

@@ -81,7 +81,7 @@ def _with_rows_as_listed(labelled: LabelledGraph) -> LabelledGraph:
             "the graph has repeated edges, which add as conductances but not as lengths; say "
             f"{reading_option('weights', 'conductance')} or 'length' before writing it"
         )
-    return replace(labelled, graph=lengths, as_lengths=None)
+    return replace(labelled, graph=lengths, listed=None)
 
 
 @contextmanager
