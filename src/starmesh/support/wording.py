@@ -40,6 +40,12 @@ def counted(count: SupportsIndex, singular: str, plural: str | None = None) -> s
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
+def listed(items: Iterable[str], last: str = "and") -> str:
+    """Such as "a, b and c", without repeats."""
+    *first, final = dict.fromkeys(items)
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
 def quoted(names: Iterable[str]) -> str:
     """Names in quotes, each cut short enough for a one-line message."""
     return ", ".join(repr(name if len(name) <= 60 else name[:57] + "...") for name in names)

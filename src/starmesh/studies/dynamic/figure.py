@@ -9,8 +9,9 @@ from starmesh.reduction.dynamic.catalogue import METHODS as DYNAMIC_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.series import named_with, parameters
 from starmesh.studies.exhibits.style import GREY, draw_series, finish, panels
-from starmesh.studies.exhibits.tables import number, read_runs, summarise
-from starmesh.studies.schur.summary import EIGENVALUES, listed, span, varying
+from starmesh.studies.exhibits.tables import number, read_runs, span, summarise
+from starmesh.studies.schur.summary import EIGENVALUES, varying
+from starmesh.support.wording import listed
 
 PANELS = {
     "bytes_sent": "bytes sent in all",

@@ -45,6 +45,11 @@ def number(value: Any) -> str:
     return f"{value:,.0f}" if abs(float(value)) >= 999.5 else f"{value:.3g}"
 
 
+def span(values: pd.Series, unit: str = "") -> str:
+    """The least and the greatest, as in "3 to 5%", or one of them if they read alike."""
+    return " to ".join(dict.fromkeys(map(number, (values.min(), values.max())))) + unit
+
+
 def spread(mean: float, deviation: float) -> str:
     """A mean with its standard deviation, or nothing where there is no value."""
     if pd.isna(mean) or pd.isna(deviation):

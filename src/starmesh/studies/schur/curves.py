@@ -9,6 +9,7 @@ from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.series import describe, heading, legend, named_with
 from starmesh.studies.exhibits.style import GREY, draw_series, finish, look, panels
+from starmesh.studies.exhibits.tables import span
 from starmesh.studies.schur import summary as sweeps
 
 AXES = {"rate": "terminal rate", "n": "vertices"}
@@ -46,9 +47,7 @@ def plot_curves(runs: list[Path], published: Path, sweep: str, notes: str) -> Ex
         where = describe([AXES.get(key, key) for key in others], values)
         row[1].set_title(", ".join([sweeps.dataset_label(facet), *where]))
     title = f"{sweeps.sweep_label(sweep)}: cost and error against {name}"
-    reading = (
-        f"Lines and bands are means and standard deviations of {sweeps.span(summary['runs'])} runs"
-    )
+    reading = f"Lines and bands are means and standard deviations of {span(summary['runs'])} runs"
     if error == "published_error":
         reading += "; open marks are the authors' values"
     definitions = f"{sweeps.definitions(summary)} {reading}. {notes}"

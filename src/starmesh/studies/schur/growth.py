@@ -8,7 +8,7 @@ from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.series import describe, heading, legend, named_with
 from starmesh.studies.exhibits.style import GREY, draw_series, finish, panels
-from starmesh.studies.exhibits.tables import number
+from starmesh.studies.exhibits.tables import number, span
 from starmesh.studies.schur import summary as sweeps
 
 PANELS = {"edges_sent": "edges sent", "bytes_sent": "bytes sent", "error": "error"}
@@ -42,7 +42,7 @@ def plot_growth(runs: list[Path], sweep: str, notes: str) -> Exhibit:
     definitions = (
         f"{sweeps.definitions(summary)} A post on the blackboard counts once. The dotted line is "
         "|T| + s, terminals plus sites: the trivial lower bound, with its constant taken as 1. "
-        f"Runs per point: {sweeps.span(summary['runs'])}. {notes}"
+        f"Runs per point: {span(summary['runs'])}. {notes}"
     )
     title = f"{sweeps.sweep_label(sweep)}: traffic against sites"
     return Exhibit(title, caption, summary, finish(figure), definitions=definitions)

@@ -8,7 +8,8 @@ import pandas as pd
 
 from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.series import legend, parameters, with_usual_size
-from starmesh.studies.exhibits.tables import number, read_runs, summarise
+from starmesh.studies.exhibits.tables import read_runs, span, summarise
+from starmesh.support.wording import listed
 
 SETTING = ["dataset", "reconstruction", "kernel", "assignment", "n", "sites", "rate"]
 REQUEST = ["method", "epsilon", "budget"]
@@ -76,11 +77,6 @@ def dataset_label(rows: pd.DataFrame) -> str:
     return first["dataset"] + (" (reconstruction)" if first["reconstruction"] else "")
 
 
-def span(values: pd.Series, unit: str = "") -> str:
-    low, high = number(values.min()), number(values.max())
-    return f"{low}{unit}" if low == high else f"{low} to {high}{unit}"
-
-
 def finding(summary: pd.DataFrame) -> str:
     """What each method cost and delivered; then the gap to the authors' counts, or else to ε."""
     error, _ = error_measure(summary)
@@ -120,12 +116,6 @@ def definitions(summary: pd.DataFrame) -> str:
 def sentence(clauses: list[str]) -> str:
     text = "; ".join(clauses)
     return f"{text[0].upper()}{text[1:]}."
-
-
-def listed(items: Iterable[str], last: str = "and") -> str:
-    """Such as "a, b and c", without repeats."""
-    *first, final = dict.fromkeys(items)
-    return f"{', '.join(first)} {last} {final}" if first else final
 
 
 def guarantee(summary: pd.DataFrame) -> str:

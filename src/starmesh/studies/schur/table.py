@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from starmesh.studies.exhibits.exhibit import Exhibit
-from starmesh.studies.exhibits.tables import number, spread
+from starmesh.studies.exhibits.tables import number, span, spread
 from starmesh.studies.schur import summary as sweeps
 
 
@@ -26,11 +26,11 @@ def tabulate_sweep(runs: list[Path], published: Path, sweep: str, notes: str) ->
                     map(spread, summary[column], summary[f"{column}_std"])
                 )
     graphs = [
-        f"{sweeps.dataset_label(rows)}, {sweeps.span(rows['n'])} vertices and "
+        f"{sweeps.dataset_label(rows)}, {span(rows['n'])} vertices and "
         f"{number(rows['edges'].mean())} edges"
         for _, rows in summary.groupby("dataset", sort=False)
     ]
-    reading = f"Cells are means and standard deviations of {sweeps.span(summary['runs'])} runs."
+    reading = f"Cells are means and standard deviations of {span(summary['runs'])} runs."
     title = f"{sweeps.sweep_label(sweep)}: {'; '.join(graphs)}"
     definitions = f"{sweeps.definitions(summary)} {reading} {notes}"
     return Exhibit(title, sweeps.finding(summary), summary, table=table, definitions=definitions)

@@ -10,8 +10,9 @@ from starmesh.reduction.blackboard.catalogue import ALL_METHODS
 from starmesh.studies.exhibits.exhibit import Exhibit
 from starmesh.studies.exhibits.series import describe, legend, named_with
 from starmesh.studies.exhibits.style import GREY, finish, look, panels
-from starmesh.studies.exhibits.tables import number
+from starmesh.studies.exhibits.tables import number, span
 from starmesh.studies.schur import summary as sweeps
+from starmesh.support.wording import listed
 
 COSTS = {"edges_sent": "edges sent", "bytes_sent": "bytes sent, both directions"}
 EXACT = 1e-3  # the error axis is linear below this, so that exact results stay on it
@@ -37,11 +38,11 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
     table = []
     for row, ((_, *values), facet) in zip(grid, facets, strict=True):
         name = ", ".join([sweeps.dataset_label(facet), *describe(settings, values)])
-        lines = {curve: facet[facet["curve"] == curve] for curve in curves}
+        rising = facet.sort_values(["edges_sent", "error"], ascending=[True, False])
+        lines = {curve: rising[rising["curve"] == curve] for curve in curves}
         lines = {curve: line for curve, line in lines.items() if len(line)}
         for axes, (cost, label) in zip(row, COSTS.items(), strict=True):
             for curve, line in lines.items():
-                line = line.sort_values([cost, "error"], ascending=[True, False])
                 series, text = curves[curve]
                 points = line[cost], line["error"], line["error_std"]
                 axes.errorbar(*points, label=text, elinewidth=0.5, **look(series))
@@ -52,8 +53,9 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
         row[0].axvline(bound, color=GREY, linestyle=":", label="|T|·s edges")
         for curve, line in lines.items():
             table.append({"Dataset": name, "Method": curves[curve][1]} | _cells(line, errors))
-            paid = {cost: cost_at(line, cost, errors[-1])[0] for cost in COSTS}
-            paid["is_bound"] = cost_at(line, "bytes_sent", errors[-1])[1]
+            paid = {}
+            for cost in COSTS:  # whether it is a bound depends only on the errors
+                paid[cost], paid["is_bound"] = cost_at(line, cost, errors[-1])
             costs.append({"dataset": name, "method": methods[line["method"].iloc[0]][1]} | paid)
     by_method = pd.DataFrame(costs).groupby(["dataset", "method"], sort=False, as_index=False)
     best = by_method.agg(dict.fromkeys(COSTS, "min") | {"is_bound": "any"})
@@ -61,11 +63,9 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
     if np.isfinite(best["edges_sent"]).any():
         caption += f" {_finding(best, 'edges_sent')}."
     sentences = [sweeps.definitions(summary), sweeps.guarantee(summary)]
-    sentences.append(f"Runs per point: {sweeps.span(summary['runs'])}.")
+    sentences.append(f"Runs per point: {span(summary['runs'])}.")
     for method, rows in best[np.isinf(best["bytes_sent"])].groupby("method", sort=False):
-        sentences.append(
-            f"{method} never reaches {errors[-1]} on {sweeps.listed(rows['dataset'])}."
-        )
+        sentences.append(f"{method} never reaches {errors[-1]} on {listed(rows['dataset'])}.")
     if len(weight_bits) == 1:
         sentences.append(
             f"Where the legend gives no weight_bits, methods that take it keep {weight_bits[0]}. "
@@ -116,15 +116,13 @@ def _finding(best: pd.DataFrame, cost: str) -> str:
     clauses: list[str] = []
     for method, won in wins.items():
         verb = "does" if clauses else f"sends the fewest {cost.removesuffix('_sent')}"
-        clause = f"{method} {verb} on {sweeps.listed(ranked['dataset'].iloc[0] for ranked in won)}"
+        clause = f"{method} {verb} on {listed(ranked['dataset'].iloc[0] for ranked in won)}"
         if contested := [ranked for ranked in won if len(ranked) == 2]:
-            rivals = sweeps.listed((ranked["method"].iloc[1] for ranked in contested), "or")
+            rivals = listed((ranked["method"].iloc[1] for ranked in contested), "or")
             ratios = pd.Series(
                 [ranked[cost].iloc[1] / ranked[cost].iloc[0] for ranked in contested]
             )
             bound = "at most " * any(ranked["is_bound"].iloc[1] for ranked in contested)
-            clause += (
-                f", where the next best ({rivals}) sends {bound}{sweeps.span(ratios, '×')} as many"
-            )
+            clause += f", where the next best ({rivals}) sends {bound}{span(ratios, '×')} as many"
         clauses.append(clause)
     return "; ".join(clauses) or "no method is accurate enough"

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from starmesh.studies.exhibits.tables import number
+from starmesh.studies.exhibits.tables import number, span
 from starmesh.studies.spanners.config import PAPER, POINT, SpannerSweep, is_baseline
+from starmesh.support.wording import listed
 
 RIVALS = {
     "paper": "is Zhu, Liu and Bi's construction",
@@ -34,15 +35,15 @@ def findings(data: pd.DataFrame, axis: str) -> str:
     if not (is_rival | (data["method"] == PAPER)).all():
         is_rival |= data["method"] == PAPER
     rivals = data[is_rival]
+    best = {key: rivals.sort_values(key, kind="stable").drop_duplicates(point) for key in CLAIMS}
     sentences = []
     for method, rows in data[~is_rival].groupby("method", sort=False):
         claims = []
         for key in OWN_AIMS.get(str(method), CLAIMS):
-            best = rivals.sort_values(key, kind="stable").drop_duplicates(point)
-            both = rows.merge(best, on=point, suffixes=("", "_best"))
+            both = rows.merge(best[key], on=point, suffixes=("", "_best"))
             if len(both):
                 ratios = _extremes(both[key] / both[f"{key}_best"].clip(lower=1), both["graph"])
-                names = " or ".join(both["method_best"].value_counts().index)
+                names = listed(both["method_best"].value_counts().index, "or")
                 claims.append(f"{CLAIMS[key].format(ratios)} of the best rival ({names})")
         sentences += [f"Method {method} {' and '.join(claims)}."] if claims else []
     return " ".join(sentences) or f"The spanners keep {span(data['edges'])} edges."
@@ -51,7 +52,7 @@ def findings(data: pd.DataFrame, axis: str) -> str:
 def _extremes(ratios: pd.Series, graphs: pd.Series) -> str:
     """Such as "0.5 (on Rome) to 1.1 (on Piedmont)". A lone graph is not named."""
     if graphs.nunique() == 1:
-        return span(ratios, ".3g")
+        return span(ratios)
     ends = ratios.idxmin(), ratios.idxmax()
     return " to ".join(f"{number(ratios[end])} (on {graphs[end]})" for end in ends)
 
@@ -85,8 +86,3 @@ def described(methods: Iterable[str]) -> str:
     present = set(methods)
     phrases = [f"{name} {text}" for name, text in RIVALS.items() if name in present]
     return f"Rivals: {'; '.join(phrases)}." if phrases else ""
-
-
-def span(values: pd.Series, digits: str = "") -> str:
-    ends = (number(float(f"{end:{digits}}")) for end in (values.min(), values.max()))
-    return " to ".join(dict.fromkeys(ends))
