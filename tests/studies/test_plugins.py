@@ -132,6 +132,19 @@ def test_each_method_gets_a_curve_through_its_own_parameters(folder):
     assert set(in_edges) - set(in_bytes) == {"|T|·s edges"}
 
 
+def test_a_curve_joins_its_points_in_the_order_of_the_parameter(folder):
+    from starmesh.studies.schur.tradeoff import plot_tradeoff
+
+    methods = "{use: local-sc, epsilon: [0.6, 0.2, 0.4]}, show: tradeoff"
+    folder.run(SCHUR % (MESH, methods), only="none")
+    [path] = Path("out/schur/runs/s").iterdir()
+    runs = pd.read_csv(path)
+    runs["edges_sent"] = runs["epsilon"].map({0.2: 20, 0.4: 10, 0.6: 30})
+    runs.to_csv(path, index=False)
+    [curve] = plot_tradeoff([path], "s", [], "").figure.axes[0].containers
+    assert list(curve.lines[0].get_xdata()) == [20, 10, 30]
+
+
 def test_a_job_depends_on_the_code_of_the_methods_that_it_runs(folder):
     def files(methods):
         jobs = folder.configure(SCHUR % (MESH, methods))

@@ -38,9 +38,12 @@ def plot_tradeoff(runs: list[Path], sweep: str, weight_bits: list[int], notes: s
     table = []
     for row, ((_, *values), facet) in zip(grid, facets, strict=True):
         name = ", ".join([sweeps.dataset_label(facet), *describe(settings, values)])
-        rising = facet.sort_values(["edges_sent", "error"], ascending=[True, False])
-        lines = {curve: rising[rising["curve"] == curve] for curve in curves}
-        lines = {curve: line for curve, line in lines.items() if len(line)}
+        lines = {curve: facet[facet["curve"] == curve] for curve in curves}
+        lines = {
+            curve: line.sort_values(sweeps.knobs(line))
+            for curve, line in lines.items()
+            if len(line)
+        }
         for axes, (cost, label) in zip(row, COSTS.items(), strict=True):
             for curve, line in lines.items():
                 series, text = curves[curve]
